@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: MIT
+firmware_sources = []
+firmware_variants = [] # static libraries built for one instruction set
+subdir('core')
+subdir('engines')
+subdir('ports/host')
+
+firmware_lib = static_library('firmware', firmware_sources,
+  include_directories: [firmware_inc, uapi_inc],
+  link_whole: firmware_variants,
+  dependencies: [libm, threads],
+)
+firmware_dep = declare_dependency(
+  link_with: firmware_lib,
+  include_directories: [firmware_inc, uapi_inc],
+  dependencies: [libm, threads],
+)

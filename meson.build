@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: MIT
+project('tessera', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized', 'warning_level=2', 'libdir=lib'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-fvisibility=hidden',
+  '-Wno-unused-parameter',
+  '-Wmissing-prototypes',
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wvla',
+  language: 'c',
+)
+
+libm = cc.find_library('m')
+threads = dependency('threads')
+libdrm = dependency('libdrm')
+liburing = dependency('liburing', version: '>= 2.3')
+xxhash = dependency('libxxhash')
+json = dependency('json-c')
+zlib = dependency('zlib')
+
+# A folder's headers are included by its name: "layout/shape.h", "core/device.h".
+uapi_inc = include_directories('uapi')
+public_inc = include_directories('userspace/include')
+userspace_inc = include_directories('userspace', 'userspace/include')
+firmware_inc = include_directories('firmware')
+
+subdir('firmware')
+subdir('userspace')
+subdir('tools')
+subdir('examples')
+if get_option('tests')
+  subdir('tests')
+endif

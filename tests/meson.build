@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: MIT
+cmocka = dependency('cmocka')
+test_env = environment({'CMOCKA_MESSAGE_OUTPUT': 'TAP', 'TESSERA_CACHE_DIR': ''})
+
+subdir('unit')
+subdir('runtime')
+subdir('fuzz')
+subdir('selftests')

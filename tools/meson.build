@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: MIT
+subdir('tessera')
+subdir('tessera-device')
+subdir('tessera-vm')

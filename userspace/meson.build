@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: MIT
+library_sources = []
+library_variants = [] # static libraries built for one instruction set
+subdir('error')
+subdir('layout')
+subdir('files')
+subdir('compiler')
+subdir('runtime')
+
+library_deps = [firmware_dep, libdrm, liburing, xxhash, json, zlib]
+
+# Unit tests link this, to reach what the shared library hides.
+internal_lib = static_library('internal', library_sources,
+  include_directories: userspace_inc,
+  link_whole: library_variants,
+  dependencies: library_deps,
+)
+internal_dep = declare_dependency(
+  link_with: internal_lib,
+  include_directories: userspace_inc,
+  dependencies: library_deps,
+)
+
+libtessera = shared_library('tessera',
+  link_whole: internal_lib,
+  dependencies: library_deps,
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'libtessera.map',
+  link_depends: 'libtessera.map',
+  version: meson.project_version(),
+  soversion: 0,
+  install: true,
+)
+tessera_dep = declare_dependency(link_with: libtessera, include_directories: public_inc)
+
+install_subdir('include/tessera', install_dir: get_option('includedir'))
+import('pkgconfig').generate(
+  name: 'tessera',
+  description: 'Runtime and StableHLO compiler for Tessera tensor accelerators',
+  libraries: ['-L${libdir}', '-Wl,-rpath,${libdir}', '-ltessera'],
+)
