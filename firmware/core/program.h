@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* A loaded program: verified code, and a job for each instruction that an engine runs. */
+#ifndef TSR_CORE_PROGRAM_H
+#define TSR_CORE_PROGRAM_H
+
+#include <tessera/hw.h>
+#include <tessera/isa.h>
+
+#include "engines/engine.h"
+
+/* Nothing in it changes after loading, so any number of launches can share it. */
+struct tsr_fw_program {
+	const struct tsr_isa_header *header;
+	const struct tsr_isa_binding *bindings;
+	const struct tsr_isa_instr *instrs;
+	const struct tsr_isa_view *views;
+	const struct tsr_isa_dim *dims;
+	const struct tsr_isa_index *indices;
+	/* One for each instruction; unused for JUMP, BRANCH, RECEIVE, SEND and AWAIT. */
+	const struct tsr_job *jobs;
+	uint64_t workspace_size;
+};
+
+/*
+ * Verifies and plans @code, which came from @heap and is consumed even on failure. Time and memory
+ * are linear in @size. On failure returns NULL and fills @fault.
+ */
+struct tsr_fw_program *tsr_fw_program_load(struct tsr_fw_heap *heap,
+					   const struct tsr_engines *engines, void *code,
+					   size_t size, struct tsr_hw_fault *fault);
+
+void tsr_fw_program_free(struct tsr_fw_heap *heap, struct tsr_fw_program *program);
+
+/* Finds the operands of @instr for struct tsr_slice, reading each scalar index once. */
+void tsr_fw_program_locate(const struct tsr_fw_program *program, const struct tsr_isa_instr *instr,
+			   char *const *bindings, char **operands);
+
+/* The bytes in a dense view: an operand of RECEIVE or SEND. */
+uint64_t tsr_fw_program_view_size(const struct tsr_fw_program *program, uint32_t view);
+
+#endif

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+/* What an engine makes of an instruction: phases of slices, which the interpreter hands out. */
+#ifndef TSR_ENGINES_ENGINE_H
+#define TSR_ENGINES_ENGINE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Each thread that runs slices has this much memory of its own, aligned to 64 bytes. */
+#define TSR_ENGINE_SCRATCH_SIZE ((size_t)4 << 20)
+
+/* The firmware's own memory. */
+struct tsr_fw_heap {
+	/* Zeroed and aligned to 64 bytes, or NULL. */
+	void *(*alloc)(struct tsr_fw_heap *heap, size_t size);
+	void (*free)(struct tsr_fw_heap *heap, void *memory);
+};
+
+/* A bounded piece of work: tens of microseconds as a rule, and never much over a millisecond. */
+struct tsr_slice {
+	/* Each operand's first element, with its scalar indices applied; NULL for an iota. */
+	char *const *operands;
+	/* The start of each binding, for the index views of a gather or a scatter. */
+	char *const *bindings;
+	/* Shared by the slices of one instruction. It is a binding, so it is not to be trusted. */
+	char *workspace;
+	char *scratch;
+	/* The scratch memory is as another slice of this phase left it. */
+	bool warm;
+	uint32_t phase;
+	uint32_t index;
+};
+
+/*
+ * The slices of a phase run in any order, on any threads, and all end before the next phase begins.
+ * A thread tends to get neighbouring slices.
+ */
+struct tsr_job {
+	void (*run)(const void *plan, const struct tsr_slice *slice);
+	const void *plan;
+	const uint32_t *slices; /* how many in each phase: at least one */
+	uint32_t num_phases;
+	uint32_t cost; /* roughly the nanoseconds for one slice */
+};
+
+/* The table through which the loader finds the engine for an instruction. */
+struct tsr_engines;
+
+/*
+ * The stock engines for the instruction set @name ("avx512", "avx2" or "baseline"), or for the best
+ * that this processor has if @name is NULL. NULL if it is unknown, or the processor lacks it.
+ */
+const struct tsr_engines *tsr_engines_stock(const char *name);
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* How the host port uses the machine. */
+#ifndef TSR_PORTS_HOST_OPTIONS_H
+#define TSR_PORTS_HOST_OPTIONS_H
+
+#include <stdint.h>
+
+#define TSR_HOST_MAX_THREADS 1024
+#define TSR_HOST_DEFAULT_SPIN (-1)
+
+struct tsr_host_options {
+	unsigned int threads; /* 0 for one on each CPU that is allowed */
+	const int *cpus; /* where workers may run; NULL for wherever the creating thread may */
+	unsigned int num_cpus;
+	int64_t spin_ns; /* how long an idle thread polls before it sleeps */
+	const char *isa; /* as for tsr_engines_stock() */
+};
+
+#endif
