@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: MIT
+"""Start QEMU and the cards. They share only descriptors, so there is no file to leave behind."""
+
+import os
+import re
+import socket
+import subprocess
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from .processes import child, find_program
+
+MAX_CARDS = 8  # the functions of the one slot that holds their root ports
+STREAMS = ("stdin", "stdout", "stderr", "report")
+KERNEL_OPTIONS = "console=ttyS0 panic=-1 oops=panic mitigations=off no_timer_check tsc=reliable"
+
+
+@dataclass(frozen=True)
+class Hardware:
+    cpus: int
+    memory: int
+    cards: int
+    card_command: list[str]
+    iommu: bool
+    terminal: bool  # whether standard output is a terminal in the guest too
+
+
+@dataclass(frozen=True)
+class Machine:
+    qemu: subprocess.Popen[bytes]
+    streams: dict[str, socket.socket]  # our end of each of STREAMS, and of "console"
+
+
+def accelerator() -> list[str]:
+    # Inside another hypervisor /dev/kvm may exist and not work.
+    capable = re.search(r"^flags.*\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    if capable and os.access("/dev/kvm", os.R_OK | os.W_OK):
+        return ["-accel", "kvm", "-cpu", "host"]
+    return ["-accel", "tcg", "-cpu", "max"]
+
+
+class CommandLine:
+    """QEMU's arguments, and the descriptors that they name. The stack closes our copies."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self.stack = stack
+        self.argv = [str(find_program("qemu-system-x86_64", "qemu-system-x86"))]
+        self.fds: list[int] = []
+
+    def add(self, *arguments: str) -> None:
+        self.argv += arguments
+
+    def memory_file(self, name: str, size: int, content: bytes = b"") -> int:
+        with open(fd := os.memfd_create(name), "wb", closefd=False) as file:
+            self.stack.callback(os.close, fd)
+            file.write(content)
+            file.truncate(size)
+        self.fds.append(fd)
+        return fd
+
+    def chardev(self, name: str) -> socket.socket:
+        """Add a character device, and return its other end."""
+        ours, theirs = socket.socketpair()
+        self.fds.append(self.stack.enter_context(theirs).fileno())
+        self.add("-chardev", f"socket,id={name},fd={theirs.fileno()}")
+        return ours
+
+    def port(self, name: str, kind: str = "virtserialport") -> socket.socket:
+        """Add what the guest calls /dev/tessera-NAME, and return its other end."""
+        ours = self.chardev(name)
+        self.add("-device", f"{kind},chardev={name},name=tessera-{name}")
+        return ours
+
+
+def add_board(line: CommandLine, hardware: Hardware, ram: int) -> None:
+    line.add(*accelerator(), "-smp", str(hardware.cpus), "-machine", "q35,memory-backend=ram")
+    backend = f"memory-backend-file,id=ram,size={hardware.memory},share=on"
+    line.add("-object", f"{backend},mem-path=/proc/self/fd/{ram}")
+    line.add("-nodefaults", "-no-user-config", "-no-reboot", "-nic", "none", "-display", "none")
+    # With ACPI hotplug off, the kernel drives the root ports itself, as on a server.
+    line.add("-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off")
+    if hardware.iommu:
+        line.add("-device", "intel-iommu")
+    share = "local,security_model=none,multidevs=remap"
+    line.add("-virtfs", f"{share},mount_tag=root,path=/,readonly=on")
+    line.add("-virtfs", f"{share},mount_tag=cwd,path=.")
+    line.add("-device", f"virtio-serial-pci,max_ports={1 + len(STREAMS) + hardware.cards}")
+
+
+def add_card(line: CommandLine, index: int) -> tuple[socket.socket, socket.socket]:
+    """Add a card behind its own root port, and return the card's two sockets."""
+    port = f"pcie-root-port,id=port{index},chassis={index + 1},addr=10.{index},multifunction=on"
+    line.add("-device", port)
+    link = line.chardev(f"card{index}")
+    line.add("-device", f"ivshmem-doorbell,bus=port{index},chardev=card{index},vectors=1")
+    return link, line.port(f"control{index}")
+
+
+@contextmanager
+def start(hardware: Hardware, image: Path, initramfs: bytes, options: str) -> Iterator[Machine]:
+    with ExitStack() as running:
+        with ExitStack() as handed_over:
+            line = CommandLine(handed_over)
+            ram = line.memory_file("guest-ram", hardware.memory)
+            add_board(line, hardware, ram)
+            initrd = line.memory_file("initramfs", len(initramfs), initramfs)
+            line.add("-kernel", str(image), "-initrd", f"/proc/self/fd/{initrd}")
+            line.add("-append", f"{KERNEL_OPTIONS} {options}", "-serial", "chardev:console")
+
+            streams = {"console": running.enter_context(line.chardev("console"))}
+            for name in STREAMS:
+                is_terminal = name == "stdout" and hardware.terminal
+                stream = line.port(name, "virtconsole" if is_terminal else "virtserialport")
+                streams[name] = running.enter_context(stream)
+
+            for index in range(hardware.cards):
+                link, control = (
+                    handed_over.enter_context(s).fileno() for s in add_card(line, index)
+                )
+                argv = [*hardware.card_command, "--guest-ram", f"/proc/self/fd/{ram}"]
+                argv += ["--socket-fd", str(link), "--control-fd", str(control)]
+                running.enter_context(child(argv, output=2, fds=(ram, link, control)))
+            qemu = running.enter_context(child(line.argv, output=2, fds=line.fds))
+        yield Machine(qemu, streams)
