@@ -39,10 +39,17 @@ struct tsr_slice {
 struct tsr_job {
 	void (*run)(const void *plan, const struct tsr_slice *slice);
 	const void *plan;
-	const uint32_t *slices; /* how many in each phase: at least one */
-	uint32_t num_phases;
+	uint32_t (*count)(const void *plan, uint32_t phase); /* NULL if every phase has @slices */
+	uint32_t slices;
+	uint32_t num_phases; /* grows with the shapes where work is sequential, as in a scatter */
 	uint32_t cost; /* roughly the nanoseconds for one slice */
 };
+
+/* How many slices there are in @phase: at least one, and less than 2^31. */
+static inline uint32_t tsr_job_slices(const struct tsr_job *job, uint32_t phase)
+{
+	return job->count ? job->count(job->plan, phase) : job->slices;
+}
 
 /* The table through which the loader finds the engine for an instruction. */
 struct tsr_engines;
