@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* The entry point that each fuzz target defines for libFuzzer. */
+#ifndef TESTS_FUZZ_H
+#define TESTS_FUZZ_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+#endif
