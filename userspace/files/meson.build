@@ -1,1 +1,2 @@
 # SPDX-License-Identifier: MIT
+library_sources += files('input.c', 'output.c')

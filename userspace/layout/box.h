@@ -45,4 +45,9 @@ typedef struct tsr_error *tsr_box_fn(void *context, const struct tsr_box *box);
 struct tsr_error *tsr_shape_boxes(const struct tsr_shape *shape, const struct tsr_part *part,
 				  tsr_box_fn *visit, void *context);
 
+/* The same, for the slots from @first up to @end alone. */
+struct tsr_error *tsr_shape_boxes_between(const struct tsr_shape *shape,
+					  const struct tsr_part *part, int64_t first, int64_t end,
+					  tsr_box_fn *visit, void *context);
+
 #endif

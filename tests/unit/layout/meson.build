@@ -1,1 +1,2 @@
 # SPDX-License-Identifier: MIT
+unit_tests = {'shape': files('shape.c'), 'copy': files('copy.c')}

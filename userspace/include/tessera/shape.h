@@ -76,6 +76,12 @@ TSR_API const int64_t *tsr_shape_dims(const struct tsr_shape *shape);
 /* Bytes in the layout, padding included. */
 TSR_API uint64_t tsr_shape_size(const struct tsr_shape *shape);
 
+/* A slot is the room for one element, or for as much padding. This counts them all. */
+TSR_API uint64_t tsr_shape_slots(const struct tsr_shape *shape);
+
+/* Which slot holds the element at @index; -1 if there is no such element. */
+TSR_API int64_t tsr_shape_slot(const struct tsr_shape *shape, const int64_t *index);
+
 /* Copy between a view and tsr_shape_size() bytes in the shape's layout. Padding becomes zero. */
 TSR_API TSR_MUST_CHECK struct tsr_error *
 tsr_shape_pack(const struct tsr_shape *shape, const struct tsr_tensor *from, void *packed);
