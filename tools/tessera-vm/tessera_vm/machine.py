@@ -34,11 +34,13 @@ class Machine:
 
 
 def accelerator() -> list[str]:
+    """Choose the processor. With five-level paging, KASAN can give a false report at boot."""
     # Inside another hypervisor /dev/kvm may exist and not work.
     capable = re.search(r"^flags.*\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     if capable and os.access("/dev/kvm", os.R_OK | os.W_OK):
-        return ["-accel", "kvm", "-cpu", "host"]
-    return ["-accel", "tcg", "-cpu", "max"]
+        return ["-accel", "kvm", "-cpu", "host,la57=off"]
+    # QEMU emulates "rep movsb" a byte at a time, so the guest is better off without ERMS.
+    return ["-accel", "tcg", "-cpu", "max,la57=off,erms=off"]
 
 
 class CommandLine:
