@@ -1,1 +1,42 @@
 # SPDX-License-Identifier: MIT
+# Scratch memory and bindings hold one type after another, and nothing here reads errno.
+engine_args = ['-fno-strict-aliasing', '-fno-math-errno']
+
+firmware_variants += static_library('engines',
+  files(
+    'arena.c',
+    'copy.c',
+    'matrix.c',
+    'stock.c',
+    'types.c',
+  ),
+  c_args: engine_args,
+  include_directories: [firmware_inc, uapi_inc],
+)
+
+simd_sources = files(
+  'simd/move.c',
+  'simd/variant.c',
+)
+# Each operation of a kernel is a function, so contraction never joins two of them. Full debugging
+# information for so much unrolled code would double the time to build it.
+simd_args = engine_args + ['-ffp-contract=fast', '-fno-trapping-math', '-Wno-psabi']
+if get_option('debug')
+  simd_args += '-g1'
+endif
+
+simd_variants = {'baseline': ['-DTSR_VECTOR_SIZE=16']}
+if host_machine.cpu_family() == 'x86_64'
+  avx2_args = ['-mavx2', '-mfma', '-mpopcnt']
+  simd_variants += {
+    'avx2': ['-DTSR_VECTOR_SIZE=32', avx2_args],
+    'avx512': ['-DTSR_VECTOR_SIZE=64', avx2_args, '-mavx512f', '-mavx512dq', '-mavx512bw',
+               '-mavx512vl', '-mprefer-vector-width=512'],
+  }
+endif
+foreach name, args : simd_variants
+  firmware_variants += static_library('simd_' + name, simd_sources,
+    c_args: [simd_args, args, '-DTSR_VARIANT=' + name],
+    include_directories: [firmware_inc, uapi_inc],
+  )
+endforeach

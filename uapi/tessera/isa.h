@@ -22,6 +22,14 @@
 #define TSR_ISA_MAX_RANK 32
 #define TSR_ISA_MAX_OPERANDS 128
 #define TSR_ISA_MAX_KERNEL_OPS 2048
+#define TSR_ISA_MAX_REDUCE_DEPTH 12 /* a chain of TSR_VOP_REDUCE, each using the one before */
+#define TSR_ISA_MAX_EXTENT ((int64_t)1 << 48) /* bytes in a binding, and elements in a view */
+
+/*
+ * Instructions may share views, dimensions and kernels. With a copy of them for each instruction,
+ * code of @size bytes may grow to this and no more, which keeps the cost of loading it linear.
+ */
+#define TSR_ISA_MAX_UNSHARED_SIZE(size) (8 * (uint64_t)(size) + (1u << 20))
 
 struct tsr_isa_header {
 	uint32_t magic;
@@ -77,7 +85,10 @@ struct tsr_isa_binding {
 	uint32_t pad;
 };
 
-/* The binding of a view with no memory, whose elements are their own positions: an iota. */
+/*
+ * The binding of a view with no memory, whose elements are their own positions: an iota. It may be
+ * any input but that of BRANCH, SEND, GATHER or FFT.
+ */
 #define TSR_ISA_IOTA 0xffffffffu
 
 /*
@@ -120,8 +131,11 @@ struct tsr_isa_index {
 /*
  * An instruction's operands are consecutive views, inputs and then outputs. Below, [a, b] is a
  * shape made of groups of dimensions; ranks[] gives the number in each group that it names, and
- * any group may have none. An output may be the very same view as an input of COPY, of LOOP or of
- * an epilogue. Any other overlap gives unspecified values, but is safe.
+ * any group may have none. An output may be the very same view, of the same binding, as an input of
+ * COPY, of LOOP or of an epilogue. Any other overlap gives unspecified values, but is safe.
+ *
+ * In REDUCE, SCAN, SCATTER and SORT, the i-th input, start and output have one type, to which each
+ * application of the kernel narrows its i-th result.
  *
  * The order in which floats are combined depends on the instruction alone.
  */
@@ -159,8 +173,8 @@ enum tsr_isa_op {
 	/*
 	 * Inputs 0 and 1 are [batch, m, k] and [batch, k, n]; all other operands are [batch, m, n];
 	 * ranks = { batch, m, n, k }. Products are formed and summed in @type, a vector type to
-	 * which both inputs widen. The kernel is the epilogue: its input 0 is the sum, and the next
-	 * are inputs 2 and up. With no kernel, the sum goes to the one output.
+	 * which both inputs are converted. The kernel is the epilogue: its input 0 is the sum, and
+	 * the next are inputs 2 and up. With no kernel, the sum goes to the one output.
 	 *
 	 * A convolution is this instruction on a view of sliding windows.
 	 */
@@ -207,7 +221,8 @@ struct tsr_isa_instr {
 /*
  * A kernel is straight-line vector bytecode in which each operation defines one value, numbered by
  * its position in the kernel. Operands a, b and c are earlier values, of the operation's own type
- * unless it says otherwise. The firmware chooses registers and hoists what does not vary.
+ * unless it says otherwise. INPUT and OUTPUT have the type to which their view widens, and NARROW
+ * that to which imm does. The firmware chooses registers and hoists what does not vary.
  *
  * Floats follow IEEE 754, with subnormals, and operations are never contracted. Integers wrap.
  */

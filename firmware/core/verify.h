@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* The verifier: code that passes cannot reach outside the bindings that it declares. */
+#ifndef TSR_CORE_VERIFY_H
+#define TSR_CORE_VERIFY_H
+
+#include <stddef.h>
+
+#include <tessera/isa.h>
+
+/* The tables of some code. */
+struct tsr_fw_code {
+	const struct tsr_isa_header *header;
+	const struct tsr_isa_binding *bindings;
+	const struct tsr_isa_instr *instrs;
+	const struct tsr_isa_view *views;
+	const struct tsr_isa_dim *dims;
+	const struct tsr_isa_index *indices;
+	const struct tsr_isa_vop *vops;
+};
+
+/* The vector types that a kernel must take and give. */
+struct tsr_fw_signature {
+	unsigned int num_inputs;
+	unsigned int num_outputs;
+	uint8_t inputs[TSR_ISA_MAX_OPERANDS];
+	uint8_t outputs[TSR_ISA_MAX_OPERANDS];
+};
+
+/*
+ * Finds the tables in @bytes, which are aligned to 8 and do not change, and checks them. Returns
+ * zero or an enum tsr_isa_flaw; if one instruction has the flaw, sets @where to it.
+ */
+int tsr_fw_verify(struct tsr_fw_code *code, const void *bytes, size_t size, uint32_t *where);
+
+/* Its parts, which return the same. An instruction is checked after every view has passed. */
+int tsr_fw_verify_view(const struct tsr_fw_code *code, const struct tsr_isa_view *view);
+int tsr_fw_verify_instr(const struct tsr_fw_code *code, const struct tsr_isa_instr *instr);
+int tsr_fw_verify_kernel(const struct tsr_fw_code *code, const struct tsr_isa_instr *instr,
+			 const struct tsr_fw_signature *signature);
+
+#endif

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: MIT
+/* The verifier: a kernel uses only earlier values, of the right types, and gives each output. */
+#include "core/verify.h"
+
+#include "engines/types.h"
+#include "engines/vop.h"
+
+static bool is_small_float(uint64_t type)
+{
+	return type >= TSR_NUM_VECTOR_TYPES && type < TSR_ISA_NUM_TYPES &&
+	       tsr_elements[type].is_float;
+}
+
+static bool can_narrow(const struct tsr_isa_vop *vop, uint8_t from)
+{
+	if (vop->imm >= TSR_ISA_NUM_TYPES || vop->type != tsr_elements[vop->imm].wide)
+		return false;
+	return vop->imm == TSR_ISA_PRED || tsr_elements[vop->imm].is_float ||
+	       !tsr_elements[from].is_float;
+}
+
+static bool can_reduce(const struct tsr_isa_vop *vop)
+{
+	switch (vop->imm) {
+	case TSR_VOP_ADD:
+	case TSR_VOP_MUL:
+	case TSR_VOP_MIN:
+	case TSR_VOP_MAX:
+		return true;
+	case TSR_VOP_AND ... TSR_VOP_XOR:
+		return !tsr_elements[vop->type].is_float;
+	default:
+		return false;
+	}
+}
+
+/* @of has the types of its operands; one that it lacks repeats the one before. */
+static bool is_well_typed(const struct tsr_isa_vop *vop, const uint8_t *of,
+			  const struct tsr_fw_signature *signature)
+{
+	uint8_t type = vop->type;
+	bool same = of[0] == type && of[1] == type;
+
+	switch (vop->code) {
+	case TSR_VOP_INPUT:
+		return vop->imm < signature->num_inputs && type == signature->inputs[vop->imm];
+	case TSR_VOP_OUTPUT:
+		return same && type == signature->outputs[vop->imm];
+	case TSR_VOP_CONSTANT:
+	case TSR_VOP_CONVERT:
+		return true;
+	case TSR_VOP_BITCAST:
+		return tsr_elements[of[0]].size == tsr_elements[type].size;
+	case TSR_VOP_NARROW:
+		return can_narrow(vop, of[0]);
+	case TSR_VOP_TO_BITS:
+		return type == TSR_ISA_U32 && of[0] == TSR_ISA_F32 && is_small_float(vop->imm);
+	case TSR_VOP_FROM_BITS:
+		return type == TSR_ISA_F32 && of[0] == TSR_ISA_U32 && is_small_float(vop->imm);
+	case TSR_VOP_SELECT:
+		return of[0] == TSR_ISA_U32 && of[1] == type && of[2] == type;
+	case TSR_VOP_EQ ... TSR_VOP_LE:
+		return type == TSR_ISA_U32 && of[0] == of[1];
+	case TSR_VOP_ADD ... TSR_VOP_SIGN:
+		return same;
+	case TSR_VOP_AND ... TSR_VOP_POPCOUNT:
+		return same && !tsr_elements[type].is_float;
+	case TSR_VOP_REDUCE:
+		return same && can_reduce(vop);
+	default:
+		return same && tsr_elements[type].is_float;
+	}
+}
+
+int tsr_fw_verify_kernel(const struct tsr_fw_code *code, const struct tsr_isa_instr *instr,
+			 const struct tsr_fw_signature *signature)
+{
+	const struct tsr_isa_vop *vops = code->vops + instr->first_vop;
+	uint8_t depths[TSR_ISA_MAX_KERNEL_OPS];
+	bool given[TSR_ISA_MAX_OPERANDS] = { false };
+	unsigned int outputs = 0;
+
+	if (instr->num_vops > TSR_ISA_MAX_KERNEL_OPS)
+		return TSR_ISA_FLAW_TOO_LARGE;
+	for (uint32_t i = 0; i < instr->num_vops; i++) {
+		const struct tsr_isa_vop *vop = &vops[i];
+		uint8_t of[3] = { 0 }, depth = 0;
+
+		if (vop->code >= TSR_VOP_NUM_CODES || vop->type >= TSR_NUM_VECTOR_TYPES ||
+		    (vop->code == TSR_VOP_REDUCE && instr->op != TSR_ISA_LOOP))
+			return TSR_ISA_FLAW_KERNEL;
+		for (unsigned int j = 0; j < tsr_vop_arity(vop->code); j++) {
+			unsigned int operand = tsr_vop_operand(vop, j);
+
+			if (operand >= i)
+				return TSR_ISA_FLAW_KERNEL;
+			for (unsigned int rest = j; rest < sizeof(of); rest++)
+				of[rest] = vops[operand].type;
+			if (depths[operand] > depth)
+				depth = depths[operand];
+		}
+		if (vop->code == TSR_VOP_OUTPUT) {
+			if (vop->imm >= signature->num_outputs || given[vop->imm])
+				return TSR_ISA_FLAW_KERNEL;
+			given[vop->imm] = true;
+			outputs++;
+		}
+		if (!is_well_typed(vop, of, signature))
+			return TSR_ISA_FLAW_TYPE;
+		depths[i] = depth + (vop->code == TSR_VOP_REDUCE);
+		if (depths[i] > TSR_ISA_MAX_REDUCE_DEPTH)
+			return TSR_ISA_FLAW_TOO_LARGE;
+	}
+	return outputs == signature->num_outputs ? 0 : TSR_ISA_FLAW_KERNEL;
+}

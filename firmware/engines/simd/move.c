@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: MIT
+/* Copies between grids: runs, fills, transposes and single elements. */
+#include <string.h>
+
+#include "engines/simd/vector.h"
+
+#define LONG_RUN 2048 /* bytes, from which the C library is quicker */
+
+typedef uint8_t q8 VECTOR(16);
+typedef uint16_t q16 VECTOR(16);
+typedef uint32_t q32 VECTOR(16);
+typedef uint64_t q64 VECTOR(16);
+
+/* The two sides may overlap, which memcpy() does not allow. */
+INLINE void copy_fixed(char *to, const char *from, size_t size)
+{
+	if (size == sizeof(vu32))
+		*(vu32 *)to = *(const vu32 *)from;
+	else
+		memmove(to, from, size);
+}
+
+/* Lines of at least @piece bytes. The last piece of each overlaps the one before. */
+INLINE void copy_pieces(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_t bytes,
+			int64_t piece)
+{
+	for (; lines; lines--, to.at += to.line, from.at += from.line) {
+		for (int64_t i = 0; i < bytes - piece; i += piece)
+			copy_fixed(to.at + i, from.at + i, piece);
+		copy_fixed(to.at + bytes - piece, from.at + bytes - piece, piece);
+	}
+}
+
+static void copy_runs(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_t bytes)
+{
+	if (bytes >= LONG_RUN) {
+		for (int64_t i = 0; i < lines; i++)
+			memmove(to.at + i * to.line, from.at + i * from.line, bytes);
+	} else if (bytes >= TSR_VECTOR_SIZE) {
+		copy_pieces(to, from, lines, bytes, TSR_VECTOR_SIZE);
+	} else if (bytes >= 16) {
+		copy_pieces(to, from, lines, bytes, 16);
+	} else if (bytes >= 8) {
+		copy_pieces(to, from, lines, bytes, 8);
+	} else if (bytes >= 4) {
+		copy_pieces(to, from, lines, bytes, 4);
+	} else {
+		copy_pieces(to, from, lines, bytes, 1);
+	}
+}
+
+INLINE vu64 splat(const char *at, int64_t size)
+{
+	uint64_t bits = 0;
+
+	memcpy(&bits, at, size);
+	if (size == 8)
+		return (vu64){ 0 } + bits;
+	if (size < 4)
+		bits *= size == 1 ? 0x01010101 : 0x00010001;
+	return (vu64)((vu32){ 0 } + (uint32_t)bits);
+}
+
+/* Lines of at least one vector. */
+INLINE void fill(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_t bytes,
+		 int64_t size)
+{
+	for (; lines; lines--, to.at += to.line, from.at += from.line) {
+		vu64 value = splat(from.at, size);
+
+		for (int64_t i = 0; i < bytes - TSR_VECTOR_SIZE; i += TSR_VECTOR_SIZE)
+			*(vu64 *)(to.at + i) = value;
+		*(vu64 *)(to.at + bytes - TSR_VECTOR_SIZE) = value;
+	}
+}
+
+INLINE void zip(q8 a, q8 b, q8 *low, q8 *high, int64_t size)
+{
+	if (size == 1) {
+		*low = __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6,
+					       22, 7, 23);
+		*high = __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29,
+						14, 30, 15, 31);
+	} else if (size == 2) {
+		*low = (q8)__builtin_shufflevector((q16)a, (q16)b, 0, 8, 1, 9, 2, 10, 3, 11);
+		*high = (q8)__builtin_shufflevector((q16)a, (q16)b, 4, 12, 5, 13, 6, 14, 7, 15);
+	} else if (size == 4) {
+		*low = (q8)__builtin_shufflevector((q32)a, (q32)b, 0, 4, 1, 5);
+		*high = (q8)__builtin_shufflevector((q32)a, (q32)b, 2, 6, 3, 7);
+	} else {
+		*low = (q8)__builtin_shufflevector((q64)a, (q64)b, 0, 2);
+		*high = (q8)__builtin_shufflevector((q64)a, (q64)b, 1, 3);
+	}
+}
+
+/* Zipping the first half of n rows with the second, log n times over, transposes them. */
+INLINE void transpose_square(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
+			     int64_t size)
+{
+	const int64_t side = 16 / size;
+	q8 rows[16], zipped[16];
+
+	UNROLL
+	for (int64_t i = 0; i < side; i++)
+		rows[i] = *(const q8 *)(from + i * from_step);
+	UNROLL
+	for (int round = 0; round < __builtin_ctzll(side); round++) {
+		UNROLL
+		for (int64_t i = 0; i < side / 2; i++)
+			zip(rows[i], rows[i + side / 2], &zipped[2 * i], &zipped[2 * i + 1], size);
+		UNROLL
+		for (int64_t i = 0; i < side; i++)
+			rows[i] = zipped[i];
+	}
+	UNROLL
+	for (int64_t i = 0; i < side; i++)
+		*(q8 *)(to + i * to_step) = rows[i];
+}
+
+/*
+ * Both counts are at least a square's side; squares at the edges overlap their neighbours. Bands of
+ * 64 bytes use up each cache line of the source at once, since its rows may all share one set.
+ */
+INLINE void transpose(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_t lanes,
+		      int64_t size)
+{
+	const int64_t side = 16 / size, band = 64 / size;
+
+	for (int64_t top = 0; top < lines; top += band) {
+		for (int64_t j = 0; j < lanes; j += side) {
+			int64_t lane = j < lanes - side ? j : lanes - side;
+
+			for (int64_t i = top; i < top + band && i < lines; i += side) {
+				int64_t line = i < lines - side ? i : lines - side;
+
+				transpose_square(to.at + line * to.line + lane * size, to.line,
+						 from.at + line * size + lane * from.lane,
+						 from.lane, size);
+			}
+		}
+	}
+}
+
+INLINE void swap_axes(struct tsr_grid *to, struct tsr_grid *from, int64_t *lines, int64_t *lanes)
+{
+	int64_t count = *lines;
+
+	*to = (struct tsr_grid){ to->at, to->lane, to->line };
+	*from = (struct tsr_grid){ from->at, from->lane, from->line };
+	*lines = *lanes;
+	*lanes = count;
+}
+
+INLINE void move(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_t lanes,
+		 int64_t size)
+{
+	if (lanes == 1 || (to.lane != size && to.line == size && lines > 1))
+		swap_axes(&to, &from, &lines, &lanes);
+	if (to.lane == size && from.lane == size) {
+		copy_runs(to, from, lines, lanes * size);
+	} else if (to.lane == size && from.lane == 0 && lanes * size >= TSR_VECTOR_SIZE) {
+		fill(to, from, lines, lanes * size, size);
+	} else if (to.lane == size && from.line == size && lines * size >= 16 &&
+		   lanes * size >= 16) {
+		transpose(to, from, lines, lanes, size);
+	} else {
+		if (lanes < 8 && lines > lanes)
+			swap_axes(&to, &from, &lines, &lanes);
+		for (; lines; lines--, to.at += to.line, from.at += from.line) {
+			for (int64_t j = 0; j < lanes; j++)
+				copy_fixed(to.at + j * to.lane, from.at + j * from.lane, size);
+		}
+	}
+}
+
+#define MOVE(size)                                                                      \
+	static void move_##size(const struct tsr_grid *to, const struct tsr_grid *from, \
+				int64_t lines, int64_t lanes)                           \
+	{                                                                               \
+		move(*to, *from, lines, lanes, size);                                   \
+	}
+
+MOVE(1)
+MOVE(2)
+MOVE(4)
+MOVE(8)
+
+const struct tsr_simd_moves VARIANT(tsr_simd_moves) = { { move_1, move_2, move_4, move_8 } };
