@@ -88,6 +88,6 @@ def trim(used: Path, keep: int) -> None:
         used.touch()
         entries = [path for path in used.parent.iterdir() if path.is_dir()]
         for path in sorted(entries, key=lambda path: path.stat().st_mtime)[:-keep]:
-            with locked(path, wait=False):
+            with suppress(BlockingIOError), locked(path, wait=False):
                 (path / STAMP).unlink(missing_ok=True)
                 shutil.rmtree(path)
