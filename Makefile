@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: MIT
+# The front door. meson builds userspace, and the kernel's build system reads Kbuild, not this.
+
+PREFIX ?= /usr/local
+
+# A script that scores `tessera run` on StableHLO's test data, if there is one beside the checkout.
+CONFORMANCE ?=
+
+RELEASE := build/release
+DEMO := $(RELEASE)/examples/fashion-mnist/demo examples/fashion-mnist
+PACKAGES := scripts/install-packages.sh
+RUN_TESTS := /usr/bin/python3 -B scripts/runner $(if $(CONFORMANCE),--conformance '$(CONFORMANCE)')
+
+.PHONY: all demo demo-vm test test-quick test-long lint install clean help
+.NOTPARALLEL:
+.SILENT:
+
+all: ## build the library and the tools in build/release
+	$(PACKAGES) build
+	scripts/configure.sh release
+	ninja -C $(RELEASE) $(if $(MAKE_TERMOUT),,--quiet)
+
+demo: ## train a model on the embedded device
+	$(PACKAGES) build demo
+	$(MAKE) --no-print-directory all
+	TESSERA_DEVICE=embedded $(DEMO)
+
+demo-vm: ## train it through the kernel module, in a virtual machine
+	$(PACKAGES) build demo vm
+	$(MAKE) --no-print-directory all
+	$(RELEASE)/tools/tessera-vm/tessera-vm -- examples/fashion-mnist/count-commands.sh $(DEMO)
+
+test: ## run the tests, or with ONLY='STAGE...' some of them
+	$(PACKAGES) build demo vm test
+	$(RUN_TESTS) $(ONLY)
+
+test-quick: ## run the tests that need no guest and only one build
+	$(PACKAGES) build test
+	$(RUN_TESTS) asan
+
+test-long: ## run the tests on a debug kernel, with long chaos and coverage
+	$(PACKAGES) build vm test long
+	$(RUN_TESTS) --long $(ONLY)
+
+lint: ## run the linters, or with ONLY='PATH...' on some files
+	$(PACKAGES) build vm test lint
+	/usr/bin/python3 -B scripts/lint.py $(ONLY)
+
+install: export TESSERA_PREFIX = $(value PREFIX)
+install: all ## install into PREFIX (default /usr/local), under DESTDIR if that is set
+	scripts/install.sh "$$TESSERA_PREFIX"
+
+clean: ## remove the build folder
+	rm -rf build
+
+help: ## list these targets
+	sed -n 's/^\([a-z-]*\):.*## /\1 /p' Makefile | \
+		while read -r name text; do printf 'make %-11s %s\n' "$$name" "$$text"; done
