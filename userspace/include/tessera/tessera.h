@@ -21,6 +21,7 @@
 #include <tessera/event.h>
 #include <tessera/executable.h>
 #include <tessera/feed.h>
+#include <tessera/file.h>
 #include <tessera/memory.h>
 #include <tessera/program.h>
 #include <tessera/queue.h>
