@@ -142,11 +142,12 @@ enum tsr_hw_op {
 	TSR_HW_OP_RECEIVE = 4, /* from a channel into a buffer */
 	TSR_HW_OP_SEND = 5, /* from a buffer into a channel */
 	TSR_HW_OP_WAIT = 6, /* fails as the other queue did; cancelled if that is destroyed first */
+	TSR_HW_OP_FAIL = 7, /* fails in its turn, with @cancel.status */
 	TSR_HW_OP_PORT = 0x7f, /* belongs to a firmware port; a card refuses it */
 
 	/*
 	 * Requests, which take effect as they are fetched. @point is a tag: unless it is zero, one
-	 * reply carries it. Replies come in any order.
+	 * reply carries it. Replies that wait for nothing keep the order of their requests.
 	 */
 	TSR_HW_OP_CREATE_CONTEXT = 0x80,
 	/* Destroys all that it has. The reply follows every other completion of the context. */
@@ -174,6 +175,8 @@ enum tsr_hw_op {
 
 /* LAUNCH: add each instruction's time in nanoseconds to its own 64 bits in one more binding. */
 #define TSR_HW_LAUNCH_PROFILE 0x01
+/* WAIT: only keep the order, and succeed even if the other command failed or never ran. */
+#define TSR_HW_WAIT_ANY_OUTCOME 0x01
 /* BIND: @address is in device memory. */
 #define TSR_HW_BIND_DEVICE 0x01
 /* BIND, of device memory: fill it with zeros before the reply. */
@@ -257,7 +260,7 @@ struct tsr_hw_command {
 			__le32 priority;
 			__le32 timeline; /* a host buffer, held while the queue lives; or zero */
 			__le32 reserved;
-			__le64 offset; /* a multiple of 64 */
+			__le64 offset; /* a multiple of 8 */
 		} create_queue;
 		struct {
 			__le32 id;
@@ -278,7 +281,10 @@ struct tsr_hw_command {
 	};
 };
 
-/* A piece of a host buffer. */
+/*
+ * A piece of a host buffer. One of length zero is a link, which is not counted: the list goes on at
+ * its address, with a piece.
+ */
 struct tsr_hw_segment {
 	__le64 address;
 	__le64 length;
@@ -360,6 +366,8 @@ enum tsr_hw_channel_state {
 
 /* This end cannot signal, as when it is another card: poll it, with back-off. */
 #define TSR_HW_CHANNEL_SILENT 0x01
+/* This end acts only when asked: signal it each time that you go to sleep. */
+#define TSR_HW_CHANNEL_ON_DEMAND 0x02
 
 /*
  * One end of a channel. Only its owner writes it.

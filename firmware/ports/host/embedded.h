@@ -44,14 +44,15 @@ void tsr_embedded_destroy(struct tsr_embedded *device);
 
 unsigned int tsr_embedded_threads(const struct tsr_embedded *device);
 
-/* Makes a request and waits for its reply. The tag is chosen here. KICK needs no reply: submit it. */
+/* Makes a request and waits for its reply. The tag is chosen here. */
 struct tsr_hw_fault tsr_embedded_request(struct tsr_embedded *device,
 					 const struct tsr_hw_command *request);
 
 /*
  * Queues commands. The caller serialises those of one queue, and keeps within its depth. With
  * @run_here, the last one starts in this thread if its queue is idle, and goes to a worker if it
- * turns out not to be short.
+ * turns out not to be short. A request that needs no reply, such as KICK, may be among them,
+ * with a tag of zero.
  */
 void tsr_embedded_submit(struct tsr_embedded *device, const struct tsr_hw_command *commands,
 			 unsigned int count, bool run_here);

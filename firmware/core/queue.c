@@ -1,0 +1,329 @@
+// SPDX-License-Identifier: MIT
+/* A queue's life, and its changes of state. */
+#include "core/queue.h"
+
+#define FIRST_POLL_NS 10000
+#define LAST_POLL_NS 1000000
+
+struct tsr_fw_queue *tsr_fw_queue_create(struct tsr_fw_context *context, uint32_t depth)
+{
+	size_t each = sizeof(struct tsr_hw_command) + sizeof(void *);
+	struct tsr_fw_queue *queue = tsr_fw_alloc(context->fw, sizeof(*queue) + depth * each);
+
+	if (!queue)
+		return NULL;
+	queue->fw = context->fw;
+	queue->commands = (struct tsr_hw_command *)(queue + 1);
+	queue->targets = (struct tsr_fw_queue **)(queue->commands + depth);
+	queue->depth = depth;
+	queue->priority = TSR_HW_PRIORITY_NORMAL;
+	atomic_init(&queue->stop_at, UINT64_MAX);
+	atomic_init(&queue->idle, true);
+	queue->run.context = context;
+	queue->references = 1;
+	tsr_fw_share_init(&queue->share, &context->share);
+	tsr_list_init(&queue->waiters);
+	tsr_list_init(&queue->blocked_link);
+	tsr_list_init(&queue->timer_link);
+	tsr_list_append(&context->queues, &queue->context_link);
+	context->holds++;
+	return queue;
+}
+
+void tsr_fw_queue_release(struct tsr_fw_queue *queue)
+{
+	if (!--queue->references)
+		tsr_fw_free(queue->fw, queue);
+}
+
+static uint32_t slot_of(const struct tsr_fw_queue *queue, uint64_t point)
+{
+	return (uint32_t)point & (queue->depth - 1);
+}
+
+static uint64_t head_point(const struct tsr_fw_queue *queue)
+{
+	return atomic_load_explicit(&queue->finished, memory_order_relaxed) + 1;
+}
+
+const struct tsr_hw_command *tsr_fw_queue_head(struct tsr_fw_queue *queue)
+{
+	uint64_t point = head_point(queue);
+
+	if (queue->submitted_seen < point)
+		queue->submitted_seen = atomic_load(&queue->submitted);
+	return queue->submitted_seen < point ? NULL : &queue->commands[slot_of(queue, point)];
+}
+
+struct tsr_fw_queue *tsr_fw_queue_target(const struct tsr_fw_queue *queue)
+{
+	return queue->targets[slot_of(queue, head_point(queue))];
+}
+
+bool tsr_fw_queue_settled(const struct tsr_fw_queue *queue, uint64_t point)
+{
+	return atomic_load(&queue->finished) >= point ||
+	       (atomic_load(&queue->closing) && atomic_load(&queue->submitted) < point);
+}
+
+bool tsr_fw_queue_can_run(struct tsr_fw_queue *queue, uint64_t now)
+{
+	const struct tsr_hw_command *command = queue->run.command;
+
+	if (!command)
+		return tsr_fw_queue_head(queue);
+	if (!queue->stalled || now >= command->timeout_ns ||
+	    atomic_load(&queue->stop_at) <= command->point)
+		return true;
+	if (queue->run.stalled_on)
+		return tsr_fw_channel_ready(queue->run.stalled_on);
+	return tsr_fw_queue_settled(tsr_fw_queue_target(queue), command->wait.point);
+}
+
+bool tsr_fw_queue_push(struct tsr_fw_queue *queue, const struct tsr_hw_command *command)
+{
+	uint64_t point = atomic_load_explicit(&queue->submitted, memory_order_relaxed) + 1;
+	struct tsr_hw_command *stored = &queue->commands[slot_of(queue, point)];
+	uint64_t deadline = TSR_FW_NEVER;
+	struct tsr_fw *fw = queue->fw;
+
+	if (point - queue->finished_seen > queue->depth)
+		queue->finished_seen = atomic_load(&queue->finished);
+	if (command->point != point || point - queue->finished_seen > queue->depth)
+		return false;
+	if (command->timeout_ns &&
+	    __builtin_add_overflow(tsr_fw_now(fw), command->timeout_ns, &deadline))
+		deadline = TSR_FW_NEVER;
+	*stored = *command;
+	stored->timeout_ns = deadline;
+
+	/* A queue's number can be used again, so a WAIT takes hold of the queue itself. */
+	if (command->op == TSR_HW_OP_WAIT && command->wait.queue < fw->port->max_queues) {
+		struct tsr_fw_queue *target;
+
+		tsr_fw_lock(fw);
+		target = atomic_load(&fw->queues[command->wait.queue]);
+		if (target)
+			target->references++;
+		queue->targets[slot_of(queue, point)] = target;
+		tsr_fw_unlock(fw);
+	}
+	/* With the caller's load of @idle, the partner of the pair in go_idle(). */
+	atomic_store(&queue->submitted, point);
+	return true;
+}
+
+/* Makes it one of those that share the time. */
+static void activate(struct tsr_fw_queue *queue)
+{
+	if (queue->state == TSR_FW_QUEUE_IDLE)
+		atomic_store_explicit(&queue->idle, false, memory_order_relaxed);
+	if (queue->run.stalled_on)
+		tsr_fw_channel_awake(queue->run.stalled_on);
+	tsr_list_remove(&queue->blocked_link);
+	tsr_list_remove(&queue->timer_link);
+	tsr_fw_share_activate(&queue->share);
+}
+
+static void offer(struct tsr_fw_queue *queue)
+{
+	queue->state = TSR_FW_QUEUE_READY;
+	atomic_fetch_add(&queue->fw->offers, 1);
+}
+
+void tsr_fw_queue_wake(struct tsr_fw_queue *queue)
+{
+	if (queue->state != TSR_FW_QUEUE_IDLE && queue->state != TSR_FW_QUEUE_BLOCKED)
+		return;
+	activate(queue);
+	offer(queue);
+	queue->fw->wakes++;
+}
+
+void tsr_fw_queue_take(struct tsr_fw_queue *queue)
+{
+	if (queue->state == TSR_FW_QUEUE_READY)
+		atomic_fetch_sub(&queue->fw->offers, 1);
+	else
+		activate(queue);
+	queue->state = TSR_FW_QUEUE_TAKEN;
+}
+
+static void wake_waiters(struct tsr_fw_queue *queue)
+{
+	tsr_list_for_each(link, &queue->waiters) {
+		struct tsr_fw_queue *waiter =
+			TSR_CONTAINER(link, struct tsr_fw_queue, blocked_link);
+
+		if (tsr_fw_queue_settled(queue, waiter->run.command->wait.point))
+			tsr_fw_queue_wake(waiter);
+	}
+}
+
+static void retire(struct tsr_fw_queue *queue)
+{
+	struct tsr_fw_context *context = queue->run.context;
+
+	queue->state = TSR_FW_QUEUE_RETIRED;
+	tsr_list_remove(&queue->context_link);
+	tsr_fw_run_free(&queue->run);
+	tsr_fw_reply(queue->fw, queue->reply, queue->progress ? TSR_FW_OK : queue->timeline.fault);
+	tsr_fw_notice_release(queue->fw, queue->progress);
+	if (queue->held)
+		tsr_fw_object_release(queue->held);
+	tsr_fw_context_release(context);
+	tsr_fw_queue_release(queue);
+}
+
+void tsr_fw_queue_close(struct tsr_fw_queue *queue)
+{
+	atomic_store(&queue->closing, true);
+	wake_waiters(queue);
+	if (queue->state == TSR_FW_QUEUE_IDLE)
+		retire(queue);
+}
+
+void tsr_fw_queue_cancel(struct tsr_fw_queue *queue, uint64_t point, uint32_t status)
+{
+	uint64_t head = head_point(queue);
+
+	if (point < head)
+		point = head;
+	if (point > atomic_load(&queue->submitted) || point >= atomic_load(&queue->stop_at))
+		return;
+	queue->stop_status = status;
+	atomic_store(&queue->stop_at, point);
+	if (point == head)
+		tsr_fw_queue_wake(queue);
+}
+
+static bool go_idle(struct tsr_fw_queue *queue)
+{
+	/* Either we see a new command, or its submitter sees this: see tsr_fw_queue_push(). */
+	atomic_store(&queue->idle, true);
+	if (tsr_fw_queue_head(queue)) {
+		atomic_store(&queue->idle, false);
+		return false;
+	}
+	queue->state = TSR_FW_QUEUE_IDLE;
+	return true;
+}
+
+static void set_timer(struct tsr_fw_queue *queue, uint64_t time)
+{
+	struct tsr_fw *fw = queue->fw;
+
+	if (time == TSR_FW_NEVER)
+		return;
+	queue->timer = time;
+	tsr_list_append(&fw->timers, &queue->timer_link);
+	if (time < atomic_load(&fw->next_timer))
+		atomic_store(&fw->next_timer, time);
+}
+
+static uint64_t next_poll(struct tsr_fw_queue *queue)
+{
+	uint64_t interval = queue->poll_interval ? 2 * queue->poll_interval : FIRST_POLL_NS;
+
+	queue->poll_interval = interval < LAST_POLL_NS ? interval : LAST_POLL_NS;
+	return tsr_fw_now(queue->fw) + queue->poll_interval;
+}
+
+static bool block(struct tsr_fw_queue *queue, uint64_t now)
+{
+	struct tsr_fw_channel *channel = queue->run.stalled_on;
+	uint64_t timer = queue->run.command->timeout_ns;
+
+	if (tsr_fw_queue_can_run(queue, now))
+		return false;
+	if (!channel) {
+		tsr_list_append(&tsr_fw_queue_target(queue)->waiters, &queue->blocked_link);
+	} else if (!tsr_fw_channel_sleep(channel)) {
+		uint64_t poll = next_poll(queue);
+
+		timer = poll < timer ? poll : timer;
+	} else if (tsr_fw_channel_ready(channel)) {
+		tsr_fw_channel_awake(channel);
+		return false;
+	} else {
+		tsr_list_append(&queue->run.context->blocked, &queue->blocked_link);
+		tsr_fw_run_notify(&queue->run, channel);
+	}
+	set_timer(queue, timer);
+	queue->state = TSR_FW_QUEUE_BLOCKED;
+	return true;
+}
+
+bool tsr_fw_queue_park(struct tsr_fw_queue *queue, uint64_t now)
+{
+	if (!(queue->run.command ? block(queue, now) : go_idle(queue))) {
+		offer(queue);
+		return true;
+	}
+	tsr_fw_share_deactivate(&queue->share);
+	if (queue->state == TSR_FW_QUEUE_IDLE && atomic_load(&queue->closing))
+		retire(queue);
+	return false;
+}
+
+void tsr_fw_queue_run_timers(struct tsr_fw *fw, uint64_t now)
+{
+	uint64_t next = TSR_FW_NEVER;
+
+	tsr_list_for_each(link, &fw->timers) {
+		struct tsr_fw_queue *queue = TSR_CONTAINER(link, struct tsr_fw_queue, timer_link);
+
+		if (queue->timer <= now)
+			tsr_fw_queue_wake(queue);
+		else if (queue->timer < next)
+			next = queue->timer;
+	}
+	atomic_store(&fw->next_timer, next);
+}
+
+/* The release stores pair with the acquire loads of whoever reads the timeline page. */
+static void show_timeline(struct tsr_fw_queue *queue)
+{
+	const struct tsr_hw_timeline *timeline = &queue->timeline;
+
+	if (timeline->failed == timeline->finished) {
+		queue->shown->fault = timeline->fault;
+		__atomic_store_n(&queue->shown->failed, timeline->failed, __ATOMIC_RELEASE);
+	}
+	__atomic_store_n(&queue->shown->finished, timeline->finished, __ATOMIC_RELEASE);
+}
+
+void tsr_fw_queue_finish(struct tsr_fw_queue *queue, struct tsr_hw_fault fault)
+{
+	struct tsr_hw_timeline *timeline = &queue->timeline;
+	uint64_t point = timeline->finished + 1;
+	struct tsr_fw_queue **target = &queue->targets[slot_of(queue, point)];
+
+	if (!fault.status && atomic_load(&queue->stop_at) <= point)
+		fault = tsr_fw_fault(queue->stop_status, 0);
+	tsr_fw_run_end(&queue->run, fault.status);
+	if (*target) {
+		tsr_fw_queue_release(*target);
+		*target = NULL;
+	}
+
+	timeline->finished = point;
+	if (!timeline->failed && (fault.status || !queue->progress)) {
+		timeline->failed = fault.status ? point : 0;
+		timeline->fault = fault;
+	}
+	/* This frees the slot, so it must come before anything that tells the submitter. */
+	atomic_store_explicit(&queue->finished, point, memory_order_release);
+	wake_waiters(queue);
+
+	if (queue->progress) {
+		if (queue->shown)
+			show_timeline(queue);
+		queue->progress->completion.timeline = *timeline;
+		tsr_fw_post(queue->fw, queue->progress);
+	} else if (fault.status) {
+		tsr_fw_object_revoke(queue->held);
+	} else {
+		queue->held->ready = true;
+	}
+}
