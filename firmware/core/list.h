@@ -10,9 +10,11 @@
 	((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
 /* The body may remove @link, and no other. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): @link is a name being declared */
 #define tsr_list_for_each(link, list)                                                         \
 	for (struct tsr_list *link = (list)->next, *link##_next = link->next; link != (list); \
 	     link = link##_next, link##_next = link->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct tsr_list {
 	struct tsr_list *prev;

@@ -5,6 +5,7 @@ foreach folder : ['layout', 'files', 'reader', 'passes', 'emitter', 'engines', '
   subdir(folder)
   foreach name, sources : unit_tests
     program = executable(folder + '_' + name, sources, dependencies: [internal_dep, cmocka])
-    test(folder + '/' + name, program, suite: 'unit', protocol: 'tap', env: test_env, timeout: 300)
+    suites = name == 'threads' ? ['unit', 'threads'] : ['unit']
+    test(folder + '/' + name, program, suite: suites, protocol: 'tap', env: test_env, timeout: 300)
   endforeach
 endforeach

@@ -1,1 +1,8 @@
 # SPDX-License-Identifier: MIT
+unit_tests = {
+  'channel': files('channel.c', 'rig.c'),
+  'link': files('link.c', 'rig.c'),
+  'memory': files('memory.c', 'rig.c'),
+  'scheduler': files('scheduler.c', 'rig.c'),
+  'threads': files('threads.c'),
+}
