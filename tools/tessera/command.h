@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: MIT */
+/* What a subcommand is, and what the command line can tell it. */
+#ifndef TOOL_COMMAND_H
+#define TOOL_COMMAND_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include <tessera/error.h>
+
+#define COUNT(array) (sizeof(array) / sizeof(*(array)))
+#define EXIT_USAGE 2
+
+struct words {
+	const char **items;
+	size_t count;
+};
+
+struct settings {
+	const char *operand;
+	const char *device, *function, *out, *output, *print_after;
+	struct words args, infeeds;
+	struct words arg_layouts, result_layouts; /* by position, with NULL in the gaps */
+	struct words pack, unpack; /* the input and then the output, or nothing */
+	double timeout; /* in seconds, or 0 */
+	bool json, no_optimize, profile, time_passes;
+};
+
+/* In the order in which help lists them. */
+enum option_id {
+	OPTION_ARG,
+	OPTION_INFEED,
+	OPTION_OUT,
+	OPTION_OUTPUT,
+	OPTION_TIMEOUT,
+	OPTION_PROFILE,
+	OPTION_PRINT_AFTER,
+	OPTION_TIME_PASSES,
+	OPTION_FUNCTION,
+	OPTION_ARG_LAYOUT,
+	OPTION_RESULT_LAYOUT,
+	OPTION_NO_OPTIMIZE,
+	OPTION_PACK,
+	OPTION_UNPACK,
+	OPTION_DEVICE,
+	OPTION_JSON,
+	OPTION_HELP,
+	OPTION_COUNT,
+};
+
+#define TAKES(name) (1U << OPTION_##name)
+
+/* What compile_program() reads. */
+#define TAKES_COMPILE_OPTIONS \
+	(TAKES(FUNCTION) | TAKES(ARG_LAYOUT) | TAKES(RESULT_LAYOUT) | TAKES(NO_OPTIMIZE))
+
+struct command {
+	const char *name;
+	const char *operand; /* what help calls the one that it needs, or NULL */
+	const char *synopsis; /* what follows the operand */
+	const char *summary, *description, *examples;
+	unsigned int options;
+
+	/* Says what is wrong with the options taken together, or returns NULL. May be NULL. */
+	const char *(*check)(const struct settings *settings);
+	struct tsr_error *(*run)(const struct settings *settings);
+};
+
+extern const struct command bench_command;
+extern const struct command compile_command;
+extern const struct command inspect_command;
+extern const struct command layout_command;
+extern const struct command list_command;
+extern const struct command run_command;
+
+#endif

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: MIT
+/* The table of options: reading them, and describing them. */
+#include "options.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fault.h"
+
+#define MAX_POSITION 1000000
+#define MAX_SECONDS 1e9
+#define FIRST_LONG_CODE 256 /* getopt_long() returns this plus the option's id */
+#define OPERAND_CODE 1
+
+enum option_kind {
+	FLAG,
+	WORD,
+	LIST,
+	PAIR,
+	SECONDS,
+	BY_POSITION
+};
+
+struct option_row {
+	const char *name, *value;
+	enum option_kind kind;
+	char letter;
+	size_t field;
+	const char *help;
+};
+
+#define FIELD(name) offsetof(struct settings, name)
+
+static const struct option_row rows[OPTION_COUNT] = {
+	[OPTION_ARG] = { "arg", "FILE", LIST, 0, FIELD(args),
+			 "a .npy, .npz or safetensors file of arguments" },
+	[OPTION_INFEED] = { "infeed", "FILE", LIST, 0, FIELD(infeeds),
+			    "items for one tensor of the infeed, on its first axis" },
+	[OPTION_OUT] = { "out", "DIR", WORD, 0, FIELD(out), "where results go; made if need be" },
+	[OPTION_OUTPUT] = { "output", "FILE.tsr", WORD, 'o', FIELD(output),
+			    "where the compiled program goes" },
+	[OPTION_TIMEOUT] = { "timeout", "SECONDS", SECONDS, 0, FIELD(timeout),
+			     "fail if the whole run takes longer" },
+	[OPTION_PROFILE] = { "profile", NULL, FLAG, 0, FIELD(profile),
+			     "print each instruction's time and source location" },
+	[OPTION_PRINT_AFTER] = { "print-after", "PASS", WORD, 0, FIELD(print_after),
+				 "print the program after a pass, or after \"all\"" },
+	[OPTION_TIME_PASSES] = { "time-passes", NULL, FLAG, 0, FIELD(time_passes),
+				 "list the passes, with the time that each takes" },
+	[OPTION_FUNCTION] = { "function", "NAME", WORD, 0, FIELD(function),
+			      "the public function to enter, instead of main" },
+	[OPTION_ARG_LAYOUT] = { "arg-layout", "N=LAYOUT", BY_POSITION, 0, FIELD(arg_layouts),
+				"a layout such as {0,1}, or \"auto\", for argument N" },
+	[OPTION_RESULT_LAYOUT] = { "result-layout", "N=LAYOUT", BY_POSITION, 0,
+				   FIELD(result_layouts), "the same for result N" },
+	[OPTION_NO_OPTIMIZE] = { "no-optimize", NULL, FLAG, 0, FIELD(no_optimize),
+				 "do not fold, simplify, fuse or reuse memory" },
+	[OPTION_PACK] = { "pack", "IN.npy OUT.bin", PAIR, 0, FIELD(pack),
+			  "write an array's bytes in the layout" },
+	[OPTION_UNPACK] = { "unpack", "IN.bin OUT.npy", PAIR, 0, FIELD(unpack),
+			    "read such bytes back into an array" },
+	[OPTION_DEVICE] = { "device", "NAME", WORD, 0, FIELD(device),
+			    "embedded, accel0, ...; overrides TESSERA_DEVICE" },
+	[OPTION_JSON] = { "json", NULL, FLAG, 0, FIELD(json), "print one JSON object" },
+	[OPTION_HELP] = { "help", NULL, FLAG, 'h', 0, "print this help" },
+};
+
+static bool takes(const struct command *command, int id)
+{
+	return (command->options | TAKES(HELP)) & (1U << id);
+}
+
+static struct tsr_error *set_word(struct words *words, size_t index, const char *word)
+{
+	if (index >= words->count) {
+		const char **items = reallocarray(words->items, index + 1, sizeof(*items));
+
+		if (!items)
+			return fault_no_memory();
+		words->items = items;
+		while (words->count <= index)
+			items[words->count++] = NULL;
+	}
+	words->items[index] = word;
+	return NULL;
+}
+
+static struct tsr_error *set_seconds(const struct option_row *row, double *seconds,
+				     const char *text)
+{
+	char *end;
+
+	*seconds = strtod(text, &end);
+	if (*end || !(*seconds > 0 && *seconds <= MAX_SECONDS))
+		return tsr_error_create(
+			TSR_INVALID,
+			"--%s takes seconds, above 0 and up to %.0f, such as 2.5, not \"%s\"",
+			row->name, MAX_SECONDS, text);
+	return NULL;
+}
+
+static struct tsr_error *set_position(const struct option_row *row, struct words *words,
+				      const char *text)
+{
+	char *end;
+	unsigned long position = strtoul(text, &end, 10);
+
+	if (end == text || *end != '=' || position > MAX_POSITION)
+		return tsr_error_create(
+			TSR_INVALID,
+			"--%s takes a position and a layout, such as '0={0,1}', not \"%s\"",
+			row->name, text);
+	if (position < words->count && words->items[position])
+		return tsr_error_create(TSR_INVALID, "--%s is given twice for position %lu",
+					row->name, position);
+	return set_word(words, position, end + 1);
+}
+
+static struct tsr_error *set_option(const struct option_row *row, struct settings *settings,
+				    int argc, char **argv)
+{
+	void *field = (char *)settings + row->field;
+	struct words *words = field;
+
+	if (row->value && !*optarg)
+		return tsr_error_create(TSR_INVALID, "--%s needs %s, but is empty", row->name,
+					row->value);
+	switch (row->kind) {
+	case FLAG:
+		*(bool *)field = true;
+		return NULL;
+	case WORD:
+		*(const char **)field = optarg;
+		return NULL;
+	case LIST:
+		return set_word(words, words->count, optarg);
+	case PAIR:
+		if (optind == argc || strncmp(argv[optind], "--", 2) == 0)
+			return tsr_error_create(TSR_INVALID, "--%s needs two files: %s", row->name,
+						row->value);
+		TRY(set_word(words, 0, optarg));
+		return set_word(words, 1, argv[optind++]);
+	case SECONDS:
+		return set_seconds(row, field, optarg);
+	default:
+		return set_position(row, words, optarg);
+	}
+}
+
+static struct tsr_error *set_operand(const struct command *command, struct settings *settings,
+				     const char *word)
+{
+	if (!command->operand || settings->operand)
+		return tsr_error_create(TSR_INVALID, "\"%s\" is one word too many%s", word,
+					takes(command, OPTION_ARG) ?
+						": each file needs its own --arg or --infeed" :
+						"");
+	settings->operand = word;
+	return NULL;
+}
+
+/* The id of the option for which getopt_long() returned @code, or -1. */
+static int find_option(int code)
+{
+	for (int id = 0; id < OPTION_COUNT; id++) {
+		if (code == FIRST_LONG_CODE + id || (code && code == rows[id].letter))
+			return id;
+	}
+	return -1;
+}
+
+static struct tsr_error *refuse(const struct command *command, int code, const char *word)
+{
+	int id = find_option(optopt);
+
+	if (id >= 0 && code == ':')
+		return tsr_error_create(TSR_INVALID, "%s needs %s", word, rows[id].value);
+	if (id >= 0 && optopt >= FIRST_LONG_CODE)
+		return tsr_error_create(TSR_INVALID, "--%s takes no value", rows[id].name);
+	if (optopt)
+		return tsr_error_create(TSR_INVALID, "%s has no option -%c", command->name, optopt);
+	return tsr_error_create(TSR_INVALID, "%s has no option %s", command->name, word);
+}
+
+static void describe_for_getopt(const struct command *command, char *letters, struct option *longs)
+{
+	/* Operands come back in order, and a missing value is told from an unknown option. */
+	letters = stpcpy(letters, "-:");
+	for (int id = 0; id < OPTION_COUNT; id++) {
+		const struct option_row *row = &rows[id];
+
+		if (!takes(command, id))
+			continue;
+		*longs++ = (struct option){ row->name, row->value ? required_argument : no_argument,
+					    NULL, FIRST_LONG_CODE + id };
+		if (row->letter)
+			letters += sprintf(letters, "%c%s", row->letter, row->value ? ":" : "");
+	}
+}
+
+struct tsr_error *options_parse(const struct command *command, int argc, char **argv,
+				struct settings *settings, bool *help)
+{
+	struct option longs[OPTION_COUNT + 1] = { 0 };
+	char letters[2 * OPTION_COUNT + 3];
+	const char *fault;
+	int code;
+
+	describe_for_getopt(command, letters, longs);
+	while ((code = getopt_long(argc, argv, letters, longs, NULL)) != -1) {
+		int id = find_option(code);
+
+		*help = id == OPTION_HELP;
+		if (*help)
+			return NULL;
+		if (code == OPERAND_CODE)
+			TRY(set_operand(command, settings, optarg));
+		else if (id >= 0)
+			TRY(set_option(&rows[id], settings, argc, argv));
+		else
+			return refuse(command, code, argv[optind - 1]);
+	}
+	while (optind < argc)
+		TRY(set_operand(command, settings, argv[optind++]));
+	if (command->operand && !settings->operand)
+		return tsr_error_create(TSR_INVALID, "%s needs a %s", command->name,
+					command->operand);
+	fault = command->check ? command->check(settings) : NULL;
+	return fault ? tsr_error_create(TSR_INVALID, "%s", fault) : NULL;
+}
+
+void options_free(struct settings *settings)
+{
+	for (int id = 0; id < OPTION_COUNT; id++) {
+		if (rows[id].kind == LIST || rows[id].kind == PAIR || rows[id].kind == BY_POSITION)
+			free(((struct words *)((char *)settings + rows[id].field))->items);
+	}
+}
+
+void options_print_help(const struct command *command)
+{
+	printf("Usage: tessera %s %s%s%s\n\n%s\nOptions:\n", command->name, command->operand ?: "",
+	       command->operand ? " " : "", command->synopsis, command->description);
+	for (int id = 0; id < OPTION_COUNT; id++) {
+		const struct option_row *row = &rows[id];
+		char letter[] = { '-', row->letter, ',', ' ', '\0' }, form[64];
+
+		if (!takes(command, id))
+			continue;
+		snprintf(form, sizeof(form), "%s--%s %s", row->letter ? letter : "", row->name,
+			 row->value ?: "");
+		printf("  %-24s  %s\n", form, row->help);
+	}
+	printf("\nExamples:\n%s", command->examples);
+}

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: MIT
+/* The object that --json prints. */
+#include "report.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "fault.h"
+
+void report_start(struct report *report)
+{
+	report->root = json_object_new_object();
+	report->incomplete = !report->root;
+}
+
+json_object *report_add(struct report *report, json_object *parent, const char *key,
+			json_object *value)
+{
+	if (parent && value &&
+	    (key ? json_object_object_add(parent, key, value) :
+		   json_object_array_add(parent, value)) == 0)
+		return value;
+	json_object_put(value);
+	report->incomplete = true;
+	return NULL;
+}
+
+void report_add_number(struct report *report, json_object *parent, const char *key, double value,
+		       int decimals)
+{
+	char text[64];
+
+	snprintf(text, sizeof(text), "%.*f", decimals, value);
+	if (isfinite(value))
+		report_add(report, parent, key, json_object_new_double_s(value, text));
+	else if (!parent || json_object_object_add(parent, key, NULL))
+		report->incomplete = true;
+}
+
+struct tsr_error *report_finish(struct report *report)
+{
+	const int style =
+		JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+	const char *text =
+		report->incomplete ? NULL : json_object_to_json_string_ext(report->root, style);
+	struct tsr_error *error = text ? NULL : fault_no_memory();
+
+	if (text)
+		puts(text);
+	json_object_put(report->root);
+	return error;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* The object that --json prints. */
+#ifndef TOOL_REPORT_H
+#define TOOL_REPORT_H
+
+#include <json.h>
+#include <stdbool.h>
+
+#include <tessera/error.h>
+
+/* Building it goes on after a failed allocation, which is reported once, at the end. */
+struct report {
+	json_object *root;
+	bool incomplete;
+};
+
+void report_start(struct report *report);
+
+/* Adds a new @value to an object, or with a NULL @key to an array. Returns it, or NULL. */
+json_object *report_add(struct report *report, json_object *parent, const char *key,
+			json_object *value);
+
+/* Adds a number with so many @decimals, or null for NaN. */
+void report_add_number(struct report *report, json_object *parent, const char *key, double value,
+		       int decimals);
+
+/* Prints it and frees it. */
+struct tsr_error *report_finish(struct report *report);
+
+#endif
