@@ -21,6 +21,15 @@ struct tsr_value *tsr_build(struct tsr_builder *b, enum tsr_opcode code,
 			    const struct tsr_ir_type *type, int count,
 			    struct tsr_value *const *operands);
 
+/* A copy of @op with the same operands, types and attributes, and with empty regions. */
+struct tsr_op *tsr_build_copy(struct tsr_builder *b, const struct tsr_op *op);
+
+/* Moves @op from its region to the builder's place. */
+void tsr_build_move(struct tsr_builder *b, struct tsr_op *op);
+
+/* Hands the arguments and operations of @from to the empty region @to. */
+void tsr_region_move(struct tsr_region *to, struct tsr_region *from);
+
 /* Gives @region new arguments, whose types the caller fills in, and returns a builder for it. */
 struct tsr_builder tsr_build_region(const struct tsr_builder *b, struct tsr_region *region,
 				    int args);

@@ -15,4 +15,13 @@ struct tsr_error *tsr_module_check(struct tsr_module *module);
 /* The same for one operation, without what is in its regions. Raises. */
 void tsr_op_check(struct tsr_module *module, struct tsr_op *op);
 
+/* Raises if the table of operations says that @code is refused. */
+void tsr_op_require_support(struct tsr_module *module, enum tsr_opcode code,
+			    const struct tsr_location *where);
+
+#define TSR_NO_QUANTIZATION \
+	"quantized types are not supported; lower them with --stablehlo-legalize-quant-to-math"
+#define TSR_NO_DYNAMIC_SHAPES \
+	"dynamic shapes are not supported; export the program with a number for each dimension"
+
 #endif

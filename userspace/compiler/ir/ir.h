@@ -18,11 +18,14 @@
 #include <tessera/shape.h>
 
 #include "compiler/ir/ops.h"
+#include "compiler/ir/table.h"
 #include "error/error.h"
 
 #define TSR_IR_MAX_RANK 16
 #define TSR_IR_MAX_DEPTH 64 /* of regions, tuples and attributes inside one another */
 #define TSR_IR_MAX_ELEMENTS (INT64_C(1) << 48) /* in a tensor, counting a size of 0 as 1 */
+#define TSR_IR_MAX_TUPLE 65536 /* members of a tuple, and of the tuples in it */
+#define TSR_IR_MAX_CALLS 256 /* the depth of calls */
 #define TSR_IR_MAX_OPS (1 << 22) /* operations in a function, once inlined and expanded */
 
 enum tsr_ir_kind {
@@ -42,6 +45,7 @@ struct tsr_ir_type {
 	int member_count; /* of a tuple */
 	int depth; /* of tuples; 0 for other types */
 	int leaves; /* the tensors and tokens in it */
+	int nodes; /* the leaves and the tuples in it, itself included */
 	const struct tsr_ir_type *const *members;
 };
 
@@ -142,7 +146,10 @@ struct tsr_module {
 	int function_count;
 	struct tsr_function *entry;
 	uint32_t value_count;
-	struct tsr_module_state *state; /* the arena, and the interned types */
+	uint32_t ops_built; /* ever, which bounds what expansion may take */
+	struct tsr_location cursor; /* what is being worked on: the place for an error in a type */
+	struct tsr_table types, symbols;
+	struct tsr_module_state *state; /* the arenas, and where an error unwinds to */
 };
 
 #define tsr_for_each_op(op, region) for (struct tsr_op *op = (region)->first; op; op = op->next)
@@ -174,6 +181,20 @@ void *tsr_scratch(struct tsr_module *module, size_t count, size_t size) TSR_NONN
 
 char *tsr_alloc_string(struct tsr_module *module, const char *text, size_t length);
 
+/* Makes room for one more item in @items, a scratch array of @count, and returns the array. */
+void *tsr_scratch_grow(struct tsr_module *module, void *items, int count, size_t size);
+#define TSR_PUSH(module, items, count)                                                 \
+	((items) = (__typeof__(items))tsr_scratch_grow(module, (void *)(items), count, \
+						       sizeof(__typeof__(*(items)))),  \
+	 &(items)[(count)++])
+
+/* Functions */
+
+/* Lists @function, whose name must be new, after @previous; or first, if that is NULL. */
+void tsr_function_add(struct tsr_module *module, struct tsr_function *previous,
+		      struct tsr_function *function);
+struct tsr_function *tsr_function_find(const struct tsr_module *module, const char *name);
+
 /* Types. These raise an error past the limits. */
 
 const struct tsr_ir_type *tsr_tensor_type(struct tsr_module *module, enum tsr_type element,
@@ -186,7 +207,7 @@ const struct tsr_ir_type *tsr_tuple_type(struct tsr_module *module, int count,
 const struct tsr_ir_type *tsr_retype(struct tsr_module *module, const struct tsr_ir_type *type,
 				     enum tsr_type element);
 
-/* "tensor<2x3xf32>", in scratch memory. */
+/* "tensor<2x3xf32>" */
 const char *tsr_ir_type_text(struct tsr_module *module, const struct tsr_ir_type *type);
 
 /* One of TSR_TRAIT_PRED to TSR_TRAIT_COMPLEX; 0 for the element of a token or a tuple. */
@@ -221,6 +242,9 @@ const struct tsr_literal *tsr_value_literal(const struct tsr_value *value);
  * walk reaches them (see tsr_rewrite()), so none is stale once a pass has returned.
  */
 void tsr_value_replace(struct tsr_value *old, struct tsr_value *with);
+
+/* What stands for @value now. */
+struct tsr_value *tsr_value_current(struct tsr_value *value);
 
 /* Unlinks @op. Its memory and its own links stay valid. */
 void tsr_op_remove(struct tsr_op *op);

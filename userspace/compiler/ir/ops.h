@@ -90,6 +90,9 @@ enum tsr_trait {
 
 #define TSR_ANY_COUNT (-1)
 
+/* The custom call that waits for the infeed: token -> (tensor<i1>, token), false at its end. */
+#define TSR_INFEED_READY "tessera.infeed_ready"
+
 struct tsr_op_attr {
 	enum tsr_attr_key key; /* TSR_ATTR_NONE for one that is skipped */
 	int since; /* the first version of the VHLO operation that has it; 0 ends a list */

@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: MIT
+library_sources += files(
+  'build.c',
+  'check.c',
+  'element.c',
+  'graph.c',
+  'make.c',
+  'module.c',
+  'ops.c',
+  'print.c',
+  'rules.c',
+  'rules_algebra.c',
+  'rules_body.c',
+  'rules_control.c',
+  'rules_element.c',
+  'rules_index.c',
+  'rules_shape.c',
+  'table.c',
+  'types.c',
+)
