@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: MIT
+library_sources += files(
+  'cse.c',
+  'fold.c',
+  'inline.c',
+  'passes.c',
+  'prune.c',
+  'scalarize.c',
+  'simplify.c',
+)

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: MIT
+/* The order of the passes. Each expansion may build what a later one removes. */
+#include "compiler/passes/passes.h"
+
+#include "compiler/expand/expand.h"
+#include "compiler/passes/rewrites.h"
+
+const struct tsr_pass tsr_front_passes[] = {
+	{ "inline", false, tsr_pass_inline },
+	{ "prune", false, tsr_pass_prune },
+	{ "custom-calls", false, tsr_expand_custom_calls },
+	{ "spellings", false, tsr_expand_spellings },
+	{ "dynamic", false, tsr_expand_dynamic },
+	{ "einsum", false, tsr_expand_einsum },
+	{ "scalarize", false, tsr_pass_scalarize },
+	{ "promotions", false, tsr_expand_promotions },
+	{ "fold", true, tsr_pass_fold },
+	{ "simplify", true, tsr_pass_simplify },
+	{ "cse", true, tsr_pass_cse },
+	/* The first round frees what loops only pass on, which the second can now see through. */
+	{ "simplify", true, tsr_pass_simplify },
+	{ "scalarize", false, tsr_pass_scalarize },
+	{ "prune", false, tsr_pass_prune },
+};
+
+const size_t tsr_front_pass_count = sizeof(tsr_front_passes) / sizeof(*tsr_front_passes);
+
+static void run(struct tsr_module *module, void *pass)
+{
+	((const struct tsr_pass *)pass)->run(module);
+	tsr_module_number(module);
+}
+
+struct tsr_error *tsr_pass_run(const struct tsr_pass *pass, struct tsr_module *module)
+{
+	return tsr_module_try(module, run, (void *)pass);
+}
