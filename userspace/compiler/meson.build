@@ -1,1 +1,5 @@
 # SPDX-License-Identifier: MIT
+subdir('ir')
+subdir('read')
+subdir('passes')
+subdir('expand')
