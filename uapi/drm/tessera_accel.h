@@ -210,7 +210,7 @@ enum drm_tessera_buffer_kind {
 };
 
 /* Pinned memory that the card only reads. Mapping it writable or exporting it gives EACCES. */
-#define DRM_TESSERA_BUFFER_READ_ONLY (1u << 0)
+#define DRM_TESSERA_BUFFER_READ_ONLY 0x1u
 
 /**
  * struct drm_tessera_buffer_create - Argument of DRM_IOCTL_TESSERA_BUFFER_CREATE.
@@ -278,7 +278,7 @@ enum drm_tessera_priority {
  * command that has been its oldest for &drm_tessera_card.watchdog_ms fails with TSR_HW_TIMED_OUT.
  * Without this flag a queue is long-running: its commands may block for ever.
  */
-#define DRM_TESSERA_QUEUE_BOUNDED (1u << 0)
+#define DRM_TESSERA_QUEUE_BOUNDED 0x1u
 
 /**
  * struct drm_tessera_queue_create - Argument of DRM_IOCTL_TESSERA_QUEUE_CREATE.
@@ -287,7 +287,7 @@ enum drm_tessera_priority {
  * @priority: An &enum drm_tessera_priority.
  * @timeline: The id of a writable host buffer in which the card keeps a struct tsr_hw_timeline,
  *	or zero for none. If the card refuses it, the error is that of its status.
- * @timeline_offset: Where in that buffer: a multiple of 64, and zero if there is none.
+ * @timeline_offset: Where in that buffer: a multiple of 8, and zero if there is none.
  * @id: Out: the queue's id.
  * @pad: Zero.
  *
@@ -395,7 +395,10 @@ enum drm_tessera_op {
 };
 
 /* The launch's table ends with a binding in which the card adds up each instruction's time. */
-#define DRM_TESSERA_LAUNCH_PROFILE (1u << 0)
+#define DRM_TESSERA_LAUNCH_PROFILE 0x1u
+
+/* The wait only orders: it succeeds even if the command that it waits for fails. */
+#define DRM_TESSERA_WAIT_ANY_OUTCOME 0x1u
 
 /**
  * struct drm_tessera_launch - Payload of a launch.
@@ -476,7 +479,8 @@ struct drm_tessera_point {
 /**
  * struct drm_tessera_command - One command, of 64 bytes.
  * @op: An &enum drm_tessera_op.
- * @flags: DRM_TESSERA_LAUNCH_PROFILE for a launch, or zero.
+ * @flags: DRM_TESSERA_LAUNCH_PROFILE for a launch, DRM_TESSERA_WAIT_ANY_OUTCOME for a wait, or
+ *	zero.
  * @pad: Zero.
  * @queue: The queue's id.
  * @point: The point that the command must get, or zero for whichever is next.
@@ -618,10 +622,25 @@ struct drm_tessera_wait_event {
 	__u32 pad;
 };
 
+/* The offset at which mmap() of one page, without PROT_WRITE, gives a struct drm_tessera_status. */
+#define DRM_TESSERA_STATUS_OFFSET 0
+
+/**
+ * struct drm_tessera_status - What a context can learn without a system call.
+ * @events: The event count of &struct drm_tessera_wait_event.
+ * @error: Zero, or EIO or ENODEV once the context is lost.
+ * @pad: Zero.
+ */
+struct drm_tessera_status {
+	__u64 events;
+	__u32 error;
+	__u32 pad;
+};
+
 /* Tell the card to look at the context's channels again. */
-#define DRM_TESSERA_KICK_CARD (1u << 0)
+#define DRM_TESSERA_KICK_CARD 0x1u
 /* Advance the context's event count. */
-#define DRM_TESSERA_KICK_WAITERS (1u << 1)
+#define DRM_TESSERA_KICK_WAITERS 0x2u
 
 /**
  * struct drm_tessera_kick - Argument of DRM_IOCTL_TESSERA_KICK.
