@@ -9,3 +9,4 @@ foreach folder : ['layout', 'files', 'reader', 'passes', 'emitter', 'engines', '
     test(folder + '/' + name, program, suite: suites, protocol: 'tap', env: test_env, timeout: 300)
   endforeach
 endforeach
+subdir('device')
