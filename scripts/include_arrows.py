@@ -25,6 +25,7 @@ ARROWS: dict[str, tuple[str, ...]] = {
     "userspace/runtime": ("userspace", "uapi", HOST_PORT),
     "tools/tessera": (PUBLIC, "uapi"),
     "tools/tessera-device": ("uapi", HOST_PORT),
+    "scripts": BASE,
     "examples": (PUBLIC,),
     "tests/runtime": (PUBLIC,),
     "tests/selftests": ("uapi", "tools/tessera-device"),

@@ -116,7 +116,14 @@ def mypy(files: list[Path]) -> Iterator[str]:
 
 def checkpatch(files: list[Path]) -> Iterator[str]:
     script = kernel("source") / "scripts/checkpatch.pl"
-    yield from complaints(script, "--strict", "--no-tree", "--terse", "--show-types", "-f", *files)
+    argv = (script, "--strict", "--no-tree", "--terse", "--show-types", "-f")
+    # It knows a header for userspace, which has other rules, by the path include/uapi/.
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "include").symlink_to(ROOT)
+        Path(folder, "driver").symlink_to(ROOT / "driver")
+        names = [Path("include", path) if path.parts[0] == "uapi" else path for path in files]
+        for text in complaints("env", f"--chdir={folder}", *argv, *names):
+            yield text.replace("include/uapi/", "uapi/")
 
 
 def sparse_and_warnings(_files: list[Path]) -> Iterator[str]:
@@ -131,6 +138,13 @@ def sparse_and_warnings(_files: list[Path]) -> Iterator[str]:
             yield text.replace(f"{folder}/", "")
     documented = sorted(path for part in ("driver", "uapi") for path in Path(part).rglob("*.h"))
     yield from complaints(headers / "scripts/kernel-doc", "-none", *documented, silent=True)
+
+
+def diagnostics(output: str) -> list[str]:
+    """Split clang-tidy's output before each error."""
+    output = re.sub(r"\d+ warnings? .*generated\.\n", "", output)
+    output = output.replace(f"{ROOT / BUILD}/", "").replace("../../", "")
+    return [text.rstrip() for text in re.split(r"^(?=.*: error: )", output, flags=re.M) if text]
 
 
 def clang_tidy(files: list[Path]) -> Iterator[str]:
@@ -151,9 +165,17 @@ def clang_tidy(files: list[Path]) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(JOBS) as pool:
         Path(folder, "compile_commands.json").write_text(json.dumps(list(commands.values())))
         argv = ["clang-tidy", "--quiet", "-p", folder, *(f"--extra-arg={word}" for word in extra)]
+
+        def check(path: Path) -> str:
+            makes_errors = path.parts[0] == "userspace" and path.parts[1] != "error"
+            prelude = [f"--extra-arg=-include{ROOT}/scripts/analyser.h"] * makes_errors
+            return "".join(complaints(*argv, *prelude, path))
+
         built = [path for path in files if ROOT / path in commands]
-        for texts in pool.map(lambda path: list(complaints(*argv, path)), built):
-            yield from (re.sub(r"\d+ warnings? .*generated\.\n", "", text) for text in texts)
+        outputs = pool.map(check, built)
+        # A fault in a header is found again in each file that includes it.
+        found = (text for output in outputs for text in diagnostics(output))
+        yield from {text.partition("\n")[0]: text for text in found}.values()
 
 
 LINTERS: dict[str, tuple[Callable[[Path], bool], Linter]] = {
