@@ -1,8 +1,20 @@
 # SPDX-License-Identifier: MIT
 library_sources += files(
+  'batch_norm.c',
+  'chlo.c',
+  'complex.c',
   'custom_calls.c',
   'dynamic.c',
   'einsum.c',
+  'formula.c',
+  'formulas_complex.c',
+  'formulas_real.c',
+  'linalg.c',
+  'map.c',
   'promotions.c',
+  'random_bits.c',
+  'rng.c',
+  'select_and_scatter.c',
+  'series.c',
   'spellings.c',
 )

@@ -10,20 +10,15 @@ static void broadcast_scalars(struct tsr_builder *b, struct tsr_op *op)
 				tsr_make_broadcast(b, op->operands[i], op->results->type, 0);
 }
 
-static bool is_complex(enum tsr_type type)
-{
-	return tsr_types[type].kind == TSR_KIND_COMPLEX;
-}
-
 /* Like XLA, this brings operands that differ to the type of the result. */
 static void unify_factors(struct tsr_builder *b, struct tsr_op *op)
 {
-	enum tsr_type x = op->operands[0]->type->element, to = op->results->type->element;
+	const struct tsr_ir_type *x = op->operands[0]->type, *to = op->results->type;
 
-	if (x == op->operands[1]->type->element && is_complex(x) == is_complex(to))
+	if (x->element == op->operands[1]->type->element && tsr_is_complex(x) == tsr_is_complex(to))
 		return;
 	for (int i = 0; i < 2; i++)
-		op->operands[i] = tsr_make_convert(b, op->operands[i], to);
+		op->operands[i] = tsr_make_convert(b, op->operands[i], to->element);
 }
 
 /* The inputs come first, and as many starting values or updates come last. */

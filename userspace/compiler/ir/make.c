@@ -63,6 +63,12 @@ struct tsr_value *tsr_make_binary(struct tsr_builder *b, enum tsr_opcode code, s
 	return tsr_build(b, code, x->type, 2, (struct tsr_value *[]){ x, y });
 }
 
+struct tsr_value *tsr_make_with(struct tsr_builder *b, enum tsr_opcode code, struct tsr_value *x,
+				uint64_t bits)
+{
+	return tsr_make_binary(b, code, x, tsr_make_bits(b, x->type, bits));
+}
+
 struct tsr_value *tsr_make_compare(struct tsr_builder *b, enum tsr_direction direction,
 				   struct tsr_value *x, struct tsr_value *y)
 {
