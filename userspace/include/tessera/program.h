@@ -28,7 +28,7 @@ enum tsr_compile_flags {
 /* @text is the program after the pass if print_after asked for it, and otherwise NULL. */
 typedef void tsr_pass_fn(void *context, const char *pass, uint64_t nanoseconds, const char *text);
 
-/* Zero is the default of each field. A .tsr file keeps the function and layouts that it has. */
+/* Zero is the default of each field. A .tsr file has its own function and layouts. */
 struct tsr_compile_options {
 	size_t size; /* sizeof(struct tsr_compile_options) */
 	uint64_t flags;
@@ -73,13 +73,15 @@ TSR_API TSR_MUST_CHECK struct tsr_error *tsr_program_save(const struct tsr_progr
 TSR_API TSR_MUST_CHECK struct tsr_error *tsr_program_serialize(const struct tsr_program *program,
 							       void **data, size_t *size);
 
-/* Tuples are flattened in order, and tokens are left out. */
+/* Tuples are flattened in order, and tokens are left out of all but their own counts. */
 struct tsr_program_info {
 	const char *name; /* the module's, or else the function's */
 	size_t arg_count;
 	size_t result_count;
 	size_t channel_count;
 	size_t instruction_count;
+	size_t token_arg_count;
+	size_t token_result_count;
 
 	/* Bytes of device memory, besides the arguments and results. */
 	uint64_t code_size;
@@ -94,6 +96,8 @@ struct tsr_parameter {
 
 	/* The result that takes this argument's memory, or the other way round; or -1. */
 	int64_t alias;
+
+	size_t position; /* among the function's arguments or results, with the tokens counted */
 };
 
 enum tsr_channel_kind {

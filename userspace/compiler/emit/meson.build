@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: MIT
+library_sources += files(
+  'constants.c',
+  'emit.c',
+)

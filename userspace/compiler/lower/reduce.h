@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+/* Lowering reductions. */
+#ifndef TSR_COMPILER_LOWER_REDUCE_H
+#define TSR_COMPILER_LOWER_REDUCE_H
+
+#include "compiler/lower/values.h"
+
+tsr_lower_fn tsr_lower_reduce, tsr_lower_reduce_window;
+
+#endif

@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: MIT
+/* Holding the values of the IR in arrays. */
+#include "compiler/lower/values.h"
+
+void tsr_lower_bind(struct tsr_lowering *l, const struct tsr_value *value, struct tsr_view view)
+{
+	struct tsr_held *held = &l->held[value->id];
+
+	held->view = view;
+	held->value = value;
+	held->region = l->region;
+	if (view.array) {
+		held->next_viewer = view.array->viewers;
+		view.array->viewers = held;
+	}
+}
+
+void tsr_lower_bind_complex(struct tsr_lowering *l, const struct tsr_value *value,
+			    struct tsr_view real, struct tsr_view imaginary)
+{
+	struct tsr_held *held = &l->held[value->id];
+
+	held->view = real;
+	held->imaginary = TSR_SCRATCH(l->module, struct tsr_view, 1);
+	*held->imaginary = imaginary;
+}
+
+void tsr_lower_bind_empty(struct tsr_lowering *l, const struct tsr_value *value)
+{
+	struct tsr_view nothing = { .type = tsr_memory_type(value->type->element) };
+
+	l->held[value->id].view =
+		tsr_view_splat(l->module, nothing, value->type->rank, value->type->dims);
+}
+
+struct tsr_view tsr_lower_tensor(struct tsr_lowering *l, const struct tsr_ir_type *type,
+				 const int *order)
+{
+	return tsr_plan_tensor(l->plan, tsr_memory_type(type->element), type->rank, type->dims,
+			       order);
+}
+
+/* A view that repeats says nothing about where the repeated dimension should go. */
+static bool has_order(const struct tsr_view *view)
+{
+	return view->array->kind != TSR_ARRAY_IOTA &&
+	       tsr_view_distinct(view) == tsr_view_count(view);
+}
+
+struct tsr_view tsr_lower_tensor_like(struct tsr_lowering *l, const struct tsr_view *like,
+				      enum tsr_isa_type type)
+{
+	int64_t sizes[TSR_VIEW_MAX_RANK];
+	int order[TSR_VIEW_MAX_RANK];
+
+	tsr_view_sizes(like, sizes);
+	tsr_view_order(like, order);
+	return tsr_plan_tensor(l->plan, type, like->rank, sizes, has_order(like) ? order : NULL);
+}
+
+static struct tsr_view constant(struct tsr_lowering *l, const void *data, enum tsr_isa_type type,
+				int64_t count)
+{
+	struct tsr_array *array =
+		tsr_plan_array(l->plan, TSR_ARRAY_CONSTANT, count * tsr_isa_type_table[type].size);
+
+	array->data = data;
+	return (struct tsr_view){ .array = array, .type = type };
+}
+
+struct tsr_view tsr_lower_literal(struct tsr_lowering *l, const struct tsr_literal *literal)
+{
+	const struct tsr_ir_type *type = literal->type;
+	struct tsr_view view = constant(l, literal->data, tsr_memory_type(type->element),
+					literal->splat ? 1 : type->count);
+
+	if (literal->splat)
+		return tsr_view_splat(l->module, view, type->rank, type->dims);
+	return tsr_view_dense(l->module, view.array, view.type, type->rank, type->dims, NULL);
+}
+
+struct tsr_view tsr_lower_zeros(struct tsr_lowering *l, enum tsr_isa_type type, int rank,
+				const int64_t *sizes)
+{
+	static const uint64_t zero;
+
+	return tsr_view_splat(l->module, constant(l, &zero, type, 1), rank, sizes);
+}
+
+struct tsr_view tsr_lower_iota(struct tsr_lowering *l, enum tsr_isa_type type, int rank,
+			       const int64_t *sizes, int dim)
+{
+	struct tsr_view view = { .array = tsr_plan_array(l->plan, TSR_ARRAY_IOTA, 0),
+				 .type = type };
+
+	view = tsr_view_splat(l->module, view, rank, sizes);
+	tsr_view_edit(l->module, &view)[dim].stride = sizes[dim] > 1;
+	return view;
+}
+
+/* The dimensions along which every view repeats, as a mask. */
+static uint32_t repeated_dims(int count, const struct tsr_view *views)
+{
+	uint32_t mask = 0;
+
+	for (int d = 0; d < views[0].rank; d++) {
+		bool repeats = views[0].dims[d].size > 1;
+
+		for (int i = 0; i < count; i++)
+			repeats &= !views[i].dims[d].stride;
+		mask |= (uint32_t)repeats << d;
+	}
+	return mask;
+}
+
+struct tsr_step *tsr_lower_start_loop(struct tsr_lowering *l, int count,
+				      const struct tsr_view *views, struct tsr_node **nodes,
+				      enum tsr_isa_type type, struct tsr_view *output)
+{
+	struct tsr_step *step = tsr_plan_add(l->plan, TSR_ISA_LOOP);
+	uint32_t repeated = l->optimize ? repeated_dims(count, views) : 0;
+	struct tsr_view model = { 0 };
+
+	for (int i = 0; i < count; i++) {
+		struct tsr_view view = views[i];
+		struct tsr_isa_dim *dims = repeated ? tsr_view_edit(l->module, &view) : NULL;
+
+		for (int d = 0; dims && d < view.rank; d++)
+			if (repeated >> d & 1)
+				dims[d].size = 1;
+		if (!model.array || (!has_order(&model) && has_order(&view)))
+			model = view;
+		nodes[i] = tsr_step_read(l->plan, step, view);
+	}
+	*output = tsr_lower_tensor_like(l, &model, type);
+	return step;
+}
+
+struct tsr_view tsr_lower_spread(struct tsr_lowering *l, struct tsr_view view,
+				 const struct tsr_view *like)
+{
+	struct tsr_isa_dim *dims;
+
+	if (tsr_view_count(&view) == tsr_view_count(like))
+		return view;
+	dims = tsr_view_edit(l->module, &view);
+	for (int d = 0; d < view.rank; d++)
+		dims[d].size = like->dims[d].size;
+	return view;
+}
+
+struct tsr_view tsr_lower_copy(struct tsr_lowering *l, struct tsr_view view, enum tsr_isa_type type)
+{
+	struct tsr_view output;
+	struct tsr_node *node;
+	struct tsr_step *step = tsr_lower_start_loop(l, 1, &view, &node, type, &output);
+
+	tsr_step_add_output(l->plan, step, output, node);
+	return tsr_lower_spread(l, output, &view);
+}
+
+struct tsr_view tsr_lower_exact(struct tsr_lowering *l, struct tsr_view view, enum tsr_type element)
+{
+	enum tsr_isa_type type = tsr_memory_type(element);
+
+	return view.type == type ? view : tsr_lower_copy(l, view, type);
+}
+
+struct tsr_view tsr_lower_in_memory(struct tsr_lowering *l, struct tsr_view view)
+{
+	return view.array->kind == TSR_ARRAY_IOTA ? tsr_lower_copy(l, view, view.type) : view;
+}
+
+struct tsr_view tsr_lower_converted(struct tsr_lowering *l, struct tsr_view view,
+				    enum tsr_type from, enum tsr_type to)
+{
+	struct tsr_view output;
+	struct tsr_node *node;
+	struct tsr_step *step;
+
+	if (from == to)
+		return view;
+	step = tsr_lower_start_loop(l, 1, &view, &node, tsr_memory_type(to), &output);
+	node = tsr_scalar_convert(l->plan, tsr_scalar_loaded(l->plan, node, from), to);
+	tsr_step_add_output(l->plan, step, output, tsr_scalar_stored(l->plan, node, to));
+	return tsr_lower_spread(l, output, &view);
+}
+
+struct tsr_view tsr_lower_reshaped(struct tsr_lowering *l, struct tsr_view view, int rank,
+				   const int64_t *sizes)
+{
+	int64_t old_sizes[TSR_VIEW_MAX_RANK];
+	struct tsr_view copy;
+
+	if (tsr_view_reshape(l->module, &view, rank, sizes))
+		return view;
+	tsr_view_sizes(&view, old_sizes);
+	copy = tsr_plan_tensor(l->plan, view.type, view.rank, old_sizes, NULL);
+	tsr_plan_copy(l->plan, copy, view);
+	return tsr_view_dense(l->module, copy.array, copy.type, rank, sizes, NULL);
+}
+
+struct tsr_view tsr_lower_index(struct tsr_lowering *l, const struct tsr_value *value)
+{
+	struct tsr_view view = l->held[value->id].view;
+	enum tsr_type element = value->type->element;
+
+	if (tsr_types[element].bits < 8)
+		return tsr_lower_converted(l, view, element, TSR_S32);
+	if (view.indices || view.type == TSR_ISA_PRED)
+		return tsr_lower_copy(l, view, tsr_memory_type(element));
+	return tsr_lower_in_memory(l, view);
+}
+
+/*
+ * A slice is only a view, so one that is read after an update would force a copy of the whole
+ * array. A value of an outer region is left alone, since this region may not run.
+ */
+void tsr_lower_release(struct tsr_lowering *l, struct tsr_array *array)
+{
+	struct tsr_held *held = array->viewers, *next;
+
+	array->viewers = NULL;
+	for (; held && l->optimize; held = next) {
+		uint64_t size = tsr_view_distinct(&held->view) * tsr_view_element_size(&held->view);
+
+		next = held->next_viewer;
+		if (held->region == l->region && held->uses_done < held->value->uses &&
+		    size <= array->size / 2)
+			tsr_lower_bind(l, held->value,
+				       tsr_lower_copy(l, held->view, held->view.type));
+	}
+}
+
+struct tsr_view tsr_lower_take(struct tsr_lowering *l, const struct tsr_value *value)
+{
+	struct tsr_view view = l->held[value->id].view;
+	enum tsr_isa_type type = tsr_memory_type(value->type->element);
+	struct tsr_view copy = tsr_lower_tensor_like(l, &view, type);
+	bool writable =
+		view.array->kind == TSR_ARRAY_SCRATCH || view.array->kind == TSR_ARRAY_RESULT;
+
+	copy.array->layered = true;
+	if (writable && view.type == type && tsr_view_is_whole(&view)) {
+		tsr_lower_release(l, view.array);
+		tsr_plan_move(l->plan, copy.array, view.array);
+	} else {
+		tsr_plan_copy(l->plan, copy, view);
+	}
+	return copy;
+}

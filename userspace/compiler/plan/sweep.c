@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: MIT
+/* Removing steps whose results nothing reads. */
+#include "compiler/plan/passes.h"
+
+static void mark_read(void *context, struct tsr_step *step, const struct tsr_view *view,
+		      enum tsr_access access)
+{
+	bool *read = context;
+
+	if (access != TSR_ACCESS_WRITE)
+		read[view->array->id] = true;
+}
+
+static bool is_needed(const struct tsr_step *step, const bool *read)
+{
+	if (!step->output_count || step->op == TSR_ISA_RECEIVE || step->op == TSR_ISA_AWAIT)
+		return true;
+	for (int i = 0; i < step->output_count; i++)
+		if (read[step->outputs[i].view.array->id])
+			return true;
+	return false;
+}
+
+/* One walk backwards is enough, as a KEEP follows whatever a loop carries round. */
+void tsr_plan_sweep(struct tsr_plan *plan)
+{
+	bool *read = TSR_SCRATCH(plan->module, bool, plan->array_count);
+
+	for (struct tsr_step *step = plan->last; step; step = step->prev) {
+		if (is_needed(step, read))
+			tsr_step_visit(step, mark_read, read);
+		else
+			tsr_plan_remove(plan, step);
+	}
+}
