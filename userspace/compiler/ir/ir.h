@@ -25,6 +25,7 @@
 #define TSR_IR_MAX_DEPTH 64 /* of regions, tuples and attributes inside one another */
 #define TSR_IR_MAX_ELEMENTS (INT64_C(1) << 48) /* in a tensor, counting a size of 0 as 1 */
 #define TSR_IR_MAX_TUPLE 65536 /* members of a tuple, and of the tuples in it */
+#define TSR_IR_MAX_NAME 4096 /* bytes in the name of a callee, and in any other string attribute */
 #define TSR_IR_MAX_CALLS 256 /* the depth of calls */
 #define TSR_IR_MAX_OPS (1 << 22) /* operations in a function, once inlined and expanded */
 

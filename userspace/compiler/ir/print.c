@@ -288,7 +288,8 @@ static void print_attrs(struct printer *p, const struct tsr_op *op)
 	for (const struct tsr_op_attr *row = tsr_op_table[op->code].attrs; row->since; row++) {
 		const struct tsr_attr *attr = tsr_attr_find(op, row->key);
 
-		if (attr && !printed[row->key]) {
+		if (attr && !printed[row->key] &&
+		    (row->key != TSR_ATTR_COMPARE_TYPE || attr->integer)) {
 			separate(p, &count, " {");
 			print_attr(p, op, attr);
 		}

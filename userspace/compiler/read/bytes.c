@@ -36,8 +36,9 @@ void tsr_literal_from_bytes(struct tsr_module *module, struct tsr_literal *liter
 {
 	const struct tsr_ir_type *type = literal->type;
 	size_t each = tsr_types[type->element].size, count = type->count;
+	bool all_true = size == 1 && *(const uint8_t *)data == UINT8_MAX;
 
-	if (type->element == TSR_PRED && count > 1 && size == (count + 7) / 8) {
+	if (type->element == TSR_PRED && count > 1 && size == (count + 7) / 8 && !all_true) {
 		literal->data = unpack_bits(module, data, count);
 		return;
 	}

@@ -1,10 +1,15 @@
 # SPDX-License-Identifier: MIT
 library_sources += files(
+  'bytecode.c',
+  'bytecode_attr.c',
+  'bytecode_tables.c',
   'bytes.c',
+  'exported.c',
   'names.c',
   'node.c',
   'read.c',
   'scan.c',
+  'stream.c',
   'text.c',
   'text_attr.c',
   'text_dense.c',

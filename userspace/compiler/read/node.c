@@ -108,7 +108,8 @@ static bool convert(struct tsr_module *module, struct tsr_op *op, enum tsr_attr_
 		return node->kind == TSR_NODE_REAL;
 	case TSR_ATTR_KIND_STRING:
 		tsr_attr_add(module, op, key)->string = node->string;
-		return node->kind == TSR_NODE_STRING;
+		return node->kind == TSR_NODE_STRING &&
+		       strnlen(node->string, TSR_IR_MAX_NAME + 1) <= TSR_IR_MAX_NAME;
 	case TSR_ATTR_KIND_LITERAL:
 		tsr_attr_add(module, op, key)->literal = node->literal;
 		return node->kind == TSR_NODE_LITERAL;
@@ -125,7 +126,7 @@ void tsr_node_set(struct tsr_module *module, struct tsr_op *op, enum tsr_attr_ke
 		[TSR_ATTR_KIND_ENUM] = "one of the words that the specification lists",
 		[TSR_ATTR_KIND_INTS] = "a list of integers, one or two for each dimension",
 		[TSR_ATTR_KIND_REAL] = "a floating-point number",
-		[TSR_ATTR_KIND_STRING] = "a name",
+		[TSR_ATTR_KIND_STRING] = "a name of up to 4096 bytes",
 		[TSR_ATTR_KIND_LITERAL] = "a dense tensor",
 	};
 
@@ -220,7 +221,8 @@ void tsr_node_describe_function(struct tsr_module *module, struct tsr_function *
 		tsr_node_find(dictionary, "function_type", TSR_NODE_SIGNATURE);
 	const char *visibility = find_string(dictionary, "sym_visibility");
 	const struct tsr_region *body = &function->body;
-	bool matches = type && type->signature->input_count == body->arg_count;
+	bool matches = type && type->signature->input_count == body->arg_count && body->last &&
+		       type->signature->output_count == body->last->operand_count;
 
 	function->name = find_string(dictionary, "sym_name");
 	for (int i = 0; matches && i < body->arg_count; i++)
@@ -228,7 +230,7 @@ void tsr_node_describe_function(struct tsr_module *module, struct tsr_function *
 	if (!function->name || !matches)
 		tsr_raise_at(
 			module, &function->location, TSR_INVALID,
-			"a function needs a sym_name, a body, and a function_type that matches the body's arguments");
+			"a function needs a sym_name, a body, and a function_type that matches what the body takes and returns");
 
 	function->is_public = !visibility || !strcmp(visibility, "public");
 	function->result_count = type->signature->output_count;

@@ -6,6 +6,8 @@
 #include <stdio.h>
 
 #include "compiler/ir/check.h"
+#include "compiler/read/bytecode.h"
+#include "compiler/read/exported.h"
 #include "compiler/read/text.h"
 
 static bool starts_with(const struct tsr_source *source, const char *magic)
@@ -59,6 +61,7 @@ static void choose_entry(struct tsr_module *module, const char *name)
 static void read_source(struct tsr_module *module, void *context)
 {
 	const struct tsr_source *source = context;
+	struct tsr_span bytecode = { source->data, source->size };
 
 	if (!source->size)
 		tsr_raise_at(module, NULL, TSR_INVALID, "the file is empty");
@@ -68,7 +71,12 @@ static void read_source(struct tsr_module *module, void *context)
 		tsr_raise_at(
 			module, NULL, TSR_UNSUPPORTED,
 			"this is XLA's HLO; save StableHLO, as jax.jit(f).lower(x).as_text() gives it");
-	tsr_text_read(module, source);
+	if (!starts_with(source, TSR_BYTECODE_MAGIC))
+		bytecode = tsr_exported_bytecode(bytecode);
+	if (bytecode.length)
+		tsr_bytecode_read(module, bytecode.at, bytecode.length);
+	else
+		tsr_text_read(module, source);
 	choose_entry(module, source->entry);
 }
 
