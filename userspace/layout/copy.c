@@ -205,27 +205,63 @@ static void move_elements(struct pass *pass, int64_t offset, int64_t length)
 	}
 }
 
-static void move_nibbles(struct pass *pass, int64_t offset, int64_t length)
+static void move_nibbles(struct pass pass, int64_t offset, int64_t length)
 {
-	uint8_t *packed = (uint8_t *)pass->bytes;
+	uint8_t *packed = (uint8_t *)pass.bytes;
 	uint8_t wide[2 * NIBBLE_CHUNK] __attribute__((aligned(TSR_CACHE_LINE)));
 
-	pass->bytes = (char *)wide;
-	pass->size = 1;
-	pass->stream = false;
+	pass.bytes = (char *)wide;
+	pass.size = 1;
+	pass.stream = false;
 	for (int64_t done = 0; done < length; done += NIBBLE_CHUNK) {
 		int64_t count = length - done < NIBBLE_CHUNK ? length - done : NIBBLE_CHUNK;
 
-		if (pass->pack && pass->copy->whole)
+		if (pass.pack && pass.copy->whole)
 			wide[2 * count - 1] =
 				0; /* an odd number of slots leaves half a byte over */
 		else
 			tsr_kernels->split_nibbles(wide, packed + done, count);
-		pass->first_slot = 2 * (offset + done);
-		move_slots(pass, 2 * count);
-		if (pass->pack)
+		pass.first_slot = 2 * (offset + done);
+		move_slots(&pass, 2 * count);
+		if (pass.pack)
 			tsr_kernels->join_nibbles(packed + done, wide, count);
 	}
+}
+
+/*
+ * Dimensions that the first tile merges may be one run in the view as well. Making them one
+ * dimension leaves the layout as it is, and saves cutting boxes at the end of each row.
+ */
+static void join_merged_dims(const struct tsr_copy *copy, struct tsr_shape *shape)
+{
+	const struct tsr_tile *tile = &shape->tiles[0];
+
+	for (int i = (tile->rank < shape->rank ? tile->rank : shape->rank) - 1; i > 0; i--) {
+		int major = shape->minor_to_major[i], minor = shape->minor_to_major[i - 1];
+
+		if (tile->dims[tile->rank - 1 - i] == TSR_TILE_MERGE &&
+		    copy->strides[major] == copy->strides[minor] * shape->dims[minor]) {
+			shape->dims[minor] *= shape->dims[major];
+			shape->dims[major] = 1;
+		}
+	}
+}
+
+static void move_boxes(struct pass pass, int64_t offset, int64_t length)
+{
+	struct tsr_shape shape = *pass.copy->shape;
+	struct tsr_copy copy = *pass.copy;
+
+	copy.shape = &shape;
+	pass.copy = &copy;
+	if (copy.whole && shape.tile_count)
+		join_merged_dims(&copy, &shape);
+	if (tsr_shape_has_nibbles(&shape))
+		move_nibbles(pass, offset, length);
+	else
+		move_elements(&pass, offset, length);
+	if (pass.stream)
+		tsr_stream_fence();
 }
 
 static inline void run(const struct tsr_copy *copy, bool pack, char *bytes, uint64_t offset,
@@ -243,12 +279,8 @@ static inline void run(const struct tsr_copy *copy, bool pack, char *bytes, uint
 
 		tsr_copy_bytes(pack ? pass.bytes : view, pack ? view : pass.bytes, end - begin,
 			       flags);
-	} else if (tsr_shape_has_nibbles(copy->shape)) {
-		move_nibbles(&pass, (int64_t)begin, (int64_t)(end - begin));
 	} else {
-		move_elements(&pass, (int64_t)begin, (int64_t)(end - begin));
-		if (pass.stream)
-			tsr_stream_fence();
+		move_boxes(pass, (int64_t)begin, (int64_t)(end - begin));
 	}
 }
 

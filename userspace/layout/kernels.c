@@ -15,6 +15,7 @@
 #define ZIP_BYTES 512 /* of each row, at a time */
 #define MAX_ZIP_ROWS 8
 #define PREFETCH_BYTES 2048
+#define SHORT_RUN 2048 /* bytes that a loop copies faster than a call to memcpy() */
 
 typedef uint8_t vector __attribute__((vector_size(VECTOR_SIZE)));
 typedef uint16_t vector16 __attribute__((vector_size(VECTOR_SIZE)));
@@ -42,14 +43,14 @@ INLINE void store(void *to, vector value)
 
 INLINE void stream_vector(void *to, vector value)
 {
-#if !defined(__x86_64__)
-	store(to, value);
-#elif VECTOR_SIZE == 64
+#if VECTOR_SIZE == 64 && defined(__AVX512F__)
 	_mm512_stream_si512(to, (__m512i)value);
-#elif VECTOR_SIZE == 32
+#elif VECTOR_SIZE == 32 && defined(__AVX2__)
 	_mm256_stream_si256(to, (__m256i)value);
-#else
+#elif VECTOR_SIZE == 16 && defined(__x86_64__)
 	_mm_stream_si128(to, (__m128i)value);
+#else
+	store(to, value);
 #endif
 }
 
@@ -69,14 +70,18 @@ INLINE void copy_ends(char *to, const char *from, int64_t length, int size)
 	memcpy(to + length - size, from + length - size, size);
 }
 
+/* Takes a vector's length or more. */
+INLINE void copy_vectors(char *to, const char *from, int64_t length)
+{
+	for (int64_t i = 0; i < length - VECTOR_SIZE; i += VECTOR_SIZE)
+		store(to + i, load(from + i));
+	store(to + length - VECTOR_SIZE, load(from + length - VECTOR_SIZE));
+}
+
 INLINE void copy_run(char *to, const char *from, int64_t length)
 {
-	if (length > PREFETCH_BYTES) {
-		memcpy(to, from, length);
-	} else if (length >= VECTOR_SIZE) {
-		for (int64_t i = 0; i < length - VECTOR_SIZE; i += VECTOR_SIZE)
-			store(to + i, load(from + i));
-		store(to + length - VECTOR_SIZE, load(from + length - VECTOR_SIZE));
+	if (length >= VECTOR_SIZE) {
+		copy_vectors(to, from, length);
 	} else if (length >= 32) {
 		copy_ends(to, from, length, 32);
 	} else if (length >= 16) {
@@ -87,7 +92,7 @@ INLINE void copy_run(char *to, const char *from, int64_t length)
 		copy_ends(to, from, length, 4);
 	} else if (length >= 2) {
 		copy_ends(to, from, length, 2);
-	} else if (length) {
+	} else if (length > 0) {
 		*to = *from;
 	}
 }
@@ -118,19 +123,22 @@ INLINE void stream_run(char *to, const char *from, int64_t length, bool joined)
 		stream_edge(to + done, from + done, length - done, joined);
 }
 
-INLINE void write_run(char *to, const char *from, int64_t length, bool stream)
+INLINE void write_vectors(char *to, const char *from, int64_t length, bool stream)
 {
 	if (stream)
 		stream_run(to, from, length, false);
 	else
-		copy_run(to, from, length);
+		copy_vectors(to, from, length);
 }
 
 /* The address need not be valid, so it is not formed as a pointer into anything. */
 INLINE void prefetch(const char *base, int64_t offset, int64_t length)
 {
-	for (int64_t i = 0; i < length; i += TSR_CACHE_LINE)
-		__builtin_prefetch((void *)((uintptr_t)base + offset + i), 0, 2);
+	uintptr_t start = (uintptr_t)base + offset;
+
+	for (uintptr_t line = start & -TSR_CACHE_LINE; line < start + length;
+	     line += TSR_CACHE_LINE)
+		__builtin_prefetch((void *)line, 0, 3);
 }
 
 static void stream(char *to, const char *from, int64_t length)
@@ -180,6 +188,8 @@ static void copy_runs(char *to, const char *from, const struct tsr_plane *plane)
 					 size);
 			if (streaming)
 				stream_run(target, source, size, joined);
+			else if (size > SHORT_RUN)
+				memcpy(target, source, size);
 			else
 				copy_run(target, source, size);
 		}
@@ -296,17 +306,27 @@ INLINE void transpose_sized(char *to, const char *from, const struct tsr_block *
 			vector rows[TSR_LANE];
 
 			UNROLL
-			for (int k = 0; k < group; k++) {
+			for (int k = 0; k < group; k++)
 				rows[k] = load(sources[k] + j * size);
-				if (b.ahead)
-					prefetch(sources[k], b.ahead + j * size, 1);
-			}
 			shuffle(rows, group, size);
 			store_lanes(&buffer[j][i * size], TSR_BLOCK_BYTES, rows, group);
 		}
 	}
-	for (int j = 0; j < b.to_count; j++)
-		write_run(to + b.to_rows[j], buffer[j], (int64_t)b.from_count * size, b.stream);
+	/* Prefetching among the stores keeps reads and writes of memory going at once. */
+	for (int j = 0, row = 0; j < b.to_count; j++) {
+		char *target = to + b.to_rows[j];
+		int64_t start = b.trim_start ? (int64_t)(-(uintptr_t)target % TSR_CACHE_LINE) : 0;
+		int64_t end = (int64_t)b.from_count * size;
+
+		if (b.trim_end)
+			end -= (int64_t)((uintptr_t)(target + end) % TSR_CACHE_LINE);
+		for (; row * b.to_count < (j + 1) * b.next_count; row++)
+			prefetch(b.next, b.next_rows[row], b.next_bytes);
+		if (b.stream)
+			stream_run(target + start, buffer[j] + start, end - start, false);
+		else
+			copy_run(target, buffer[j], end);
+	}
 }
 
 static void transpose(char *to, const char *from, const struct tsr_block *block)
@@ -375,12 +395,12 @@ INLINE void zip_sized(char *to, const char *from, const struct tsr_plane *plane,
 				unzip_vectors(buffer + i, from + (at + i) * count, count, size);
 		}
 		if (zipping) {
-			write_run(to + at * count, buffer, length * count, plane->stream);
+			write_vectors(to + at * count, buffer, length * count, plane->stream);
 			continue;
 		}
 		for (int64_t k = 0; k < count; k++)
-			write_run(to + k * plane->outer.to + at, buffer + k * ZIP_BYTES, length,
-				  plane->stream);
+			write_vectors(to + k * plane->outer.to + at, buffer + k * ZIP_BYTES, length,
+				      plane->stream);
 	}
 }
 

@@ -11,7 +11,7 @@
 
 /* The largest block to transpose: bytes of each row written, and the number of those rows. */
 #define TSR_BLOCK_BYTES 256
-#define TSR_BLOCK_ROWS 64
+#define TSR_BLOCK_ROWS 128
 
 /* Strides are in bytes. */
 struct tsr_loop {
@@ -31,7 +31,13 @@ struct tsr_block {
 	int from_count, to_count;
 	int size; /* of an element: 1, 2, 4, 8 or 16 */
 	bool stream;
-	int64_t ahead; /* from each source row to what the next block reads */
+	/* With @stream: whether part of a line at either end of a target row is left out. */
+	bool trim_start, trim_end;
+
+	/* The source rows of the next block, to prefetch. */
+	const char *next;
+	const int64_t *next_rows;
+	int next_count, next_bytes;
 };
 
 struct tsr_kernels {

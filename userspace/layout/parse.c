@@ -42,7 +42,7 @@ static bool accept(struct parser *p, char c)
 
 TSR_PRINTF(3, 4)
 TSR_NONNULL_RESULT
-	static struct tsr_error *fail(struct parser *p, enum tsr_code code, const char *format, ...)
+static struct tsr_error *fail(struct parser *p, enum tsr_code code, const char *format, ...)
 {
 	struct tsr_error *error;
 	va_list args;

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LARGE_SIZE ((int64_t)128 << 10)
+#define LONG_RUN 2048 /* bytes that are worth streaming even if both ends are parts of lines */
 #define GATHER_ROWS 16 /* source rows that a plain loop reads across at a time */
 
 /* Loops, the innermost first. */
@@ -18,6 +20,7 @@ struct job {
 	const char *from;
 	int64_t size;
 	bool stream;
+	bool large; /* so the source is unlikely to be in the cache */
 	struct nest nest;
 };
 
@@ -105,14 +108,15 @@ static void simplify(struct job *job, const struct tsr_loop *loops, int depth)
 {
 	struct nest *nest = &job->nest;
 
-	nest->depth = depth;
-	for (int i = 0; i < depth; i++) {
-		nest->loops[i] = loops[depth - 1 - i];
-		if (nest->loops[i].to < 0)
-			reverse(job, &nest->loops[i]);
+	for (nest->depth = 0; nest->depth < depth; nest->depth++) {
+		struct tsr_loop *loop = &nest->loops[nest->depth];
+
+		*loop = loops[depth - 1 - nest->depth];
+		if (loop->to < 0)
+			reverse(job, loop);
 	}
 	sort(nest, false);
-	for (int i = depth - 1; i > 0; i--) {
+	for (int i = nest->depth - 1; i > 0; i--) {
 		struct tsr_loop *inner = &nest->loops[i - 1], *outer = &nest->loops[i];
 
 		if (outer->to == inner->count * inner->to &&
@@ -147,15 +151,26 @@ static void run_planes(struct job *job, plane_fn *kernel, struct tsr_loop inner,
 	} while (cursor_next(&at, &job->nest));
 }
 
-/* Streaming whole lines costs the same in any order, so then the source may have its way. */
-static void order_for_streaming(struct job *job, int64_t run)
+static bool steps_by_lines(const struct nest *nest)
 {
-	uintptr_t bits = (uintptr_t)job->to | run;
+	int64_t bits = 0;
 
-	for (int i = 0; i < job->nest.depth; i++)
-		bits |= job->nest.loops[i].to;
-	if (job->stream && bits % TSR_CACHE_LINE == 0)
-		sort(&job->nest, true);
+	for (int i = 0; i < nest->depth; i++)
+		bits |= nest->loops[i].to;
+	return bits % TSR_CACHE_LINE == 0;
+}
+
+/*
+ * Streaming whole lines costs the same in any order, so then the source may have its way. Returns
+ * whether the lines are whole.
+ */
+static bool order_for_streaming(struct job *job, int64_t run)
+{
+	if (!job->stream || ((uintptr_t)job->to | run) % TSR_CACHE_LINE ||
+	    !steps_by_lines(&job->nest))
+		return false;
+	sort(&job->nest, true);
+	return true;
 }
 
 static void copy_rows(struct job *job)
@@ -202,20 +217,20 @@ static bool can_zip(int64_t rows, int64_t size, int64_t pitch, int64_t length)
 static bool try_zip(struct job *job, int finest)
 {
 	struct tsr_loop target = job->nest.loops[0], source = job->nest.loops[finest];
-	int64_t size = job->size;
+	int64_t size = job->size, run;
 	bool zip = can_zip(target.count, size, source.to, source.count);
 
 	if (!zip && !can_zip(source.count, size, target.from, target.count))
 		return false;
 	take(&job->nest, finest);
 	take(&job->nest, 0);
-	if (zip) {
-		order_for_streaming(job, target.count * source.count * size);
+	run = zip ? target.count * source.count * size : target.count * size;
+	if (!order_for_streaming(job, zip ? run : run | source.to) && run < LONG_RUN)
+		job->stream = false;
+	if (zip)
 		run_planes(job, kernels_for(source.count * size)->zip, source, target);
-	} else {
-		order_for_streaming(job, target.count * size | source.to);
+	else
 		run_planes(job, kernels_for(target.count * size)->unzip, target, source);
-	}
 	return true;
 }
 
@@ -277,50 +292,83 @@ static void list_rows(const struct chain *chain, struct cursor *at, int64_t *row
 	}
 }
 
-/* Moves all of some source rows. */
-static void transpose_band(char *to, const char *from, const struct chain *source,
-			   struct tsr_block block)
+/* Some source rows, which become a piece of each target row. */
+struct band {
+	int count;
+	int shared; /* how many of them the band before had too */
+	int64_t rows[TSR_BLOCK_BYTES];
+};
+
+static void transpose_band(char *to, const char *from, const struct job *job,
+			   const struct chain *source, const struct band *band,
+			   const struct band *next_band)
 {
-	const struct tsr_kernels *kernels = kernels_for(source->length * block.size);
-	int64_t width = kernels->vector_size / block.size;
+	const struct tsr_kernels *kernels = kernels_for(source->length * job->size);
+	int64_t width = kernels->vector_size / job->size;
+	/* Enough to read a few lines of each source row, and no more. */
+	int64_t rows = job->size < 4 ? TSR_BLOCK_ROWS : TSR_BLOCK_ROWS / 2;
 	int64_t to_rows[TSR_BLOCK_ROWS];
+	struct tsr_block block = { .from_rows = band->rows,
+				   .to_rows = to_rows,
+				   .from_count = band->count,
+				   .size = (int)job->size,
+				   .stream = job->stream,
+				   .trim_start = band->shared,
+				   .trim_end = next_band->shared };
 	struct cursor at;
 
-	block.to_rows = to_rows;
 	cursor_start(&at, &source->nest);
-	for (int64_t done = 0; done < source->length; done += block.to_count) {
-		int64_t rest = source->length - done;
-		int64_t count = min(rest, TSR_BLOCK_ROWS);
+	for (int64_t done = 0; done < source->length; done += rows) {
+		int64_t count = min(source->length - done, rows);
 		/* A last piece shorter than a vector takes some rows again. */
 		int64_t again = count < width ? width - count : 0;
+		int64_t next = (done + count) % source->length;
 
-		memmove(to_rows, to_rows + TSR_BLOCK_ROWS - again, again * sizeof(*to_rows));
+		memmove(to_rows, to_rows + rows - again, again * sizeof(*to_rows));
 		list_rows(source, &at, to_rows + again, count);
 		block.to_count = (int)(again + count);
-		block.ahead = block.stream && rest > count ? count * block.size : 0;
-		kernels->transpose(to, from + (done - again) * block.size, &block);
+		if (job->large) {
+			block.next = from + next * job->size;
+			block.next_rows = (next ? band : next_band)->rows;
+			block.next_count = (next ? band : next_band)->count;
+			block.next_bytes = (int)(min(source->length - next, rows) * job->size);
+		}
+		kernels->transpose(to, from + (done - again) * job->size, &block);
 	}
 }
 
-static void transpose(char *to, const char *from, const struct chain *source,
-		      const struct chain *target, const struct job *job)
+/*
+ * Streaming wants whole lines. If all target rows start alike within a line, a short first band
+ * aligns the others. If not, bands overlap by a line, and each row takes the lines that it fills.
+ */
+static void transpose(char *to, const char *from, const struct job *job, const struct chain *source,
+		      const struct chain *target)
 {
-	int64_t from_rows[TSR_BLOCK_BYTES];
-	struct tsr_block block = { .from_rows = from_rows,
-				   .size = (int)job->size,
-				   .stream = job->stream };
-	/* A short first band lets the others start on a cache line. */
-	int64_t skew = job->stream && target->length * job->size > TSR_BLOCK_BYTES ?
-			       (int64_t)((uintptr_t)to % TSR_CACHE_LINE) :
-			       0;
+	int64_t room = TSR_BLOCK_BYTES / job->size, skew = 0, overlap = 0, done = 0;
+	struct band bands[2];
 	struct cursor at;
 
+	if (job->stream && target->length > room) {
+		if (steps_by_lines(&source->nest))
+			skew = (int64_t)((uintptr_t)to % TSR_CACHE_LINE) / job->size;
+		else
+			overlap = TSR_CACHE_LINE / job->size;
+	}
 	cursor_start(&at, &target->nest);
-	for (int64_t done = 0; done < target->length; done += block.from_count, skew = 0) {
-		block.from_count =
-			(int)min(target->length - done, (TSR_BLOCK_BYTES - skew) / job->size);
-		list_rows(target, &at, from_rows, block.from_count);
-		transpose_band(to + done * job->size, from, source, block);
+	bands[0].count = (int)min(target->length, room - skew);
+	bands[0].shared = 0;
+	list_rows(target, &at, bands[0].rows, bands[0].count);
+	for (int now = 0; bands[now].count; now = !now) {
+		struct band *band = &bands[now], *next = &bands[!now];
+		int64_t fresh = min(target->length - done - band->count, room - overlap);
+
+		next->shared = fresh ? (int)overlap : 0;
+		next->count = next->shared + (int)fresh;
+		memcpy(next->rows, band->rows + band->count - next->shared,
+		       next->shared * sizeof(*next->rows));
+		list_rows(target, &at, next->rows + next->shared, fresh);
+		transpose_band(to + done * job->size, from, job, source, band, next);
+		done += band->count - next->shared;
 	}
 }
 
@@ -340,7 +388,7 @@ static bool try_transpose(struct job *job)
 	}
 	cursor_start(&at, &job->nest);
 	do {
-		transpose(job->to + at.to, job->from + at.from, &source, &target, job);
+		transpose(job->to + at.to, job->from + at.from, job, &source, &target);
 	} while (cursor_next(&at, &job->nest));
 	return true;
 }
@@ -361,9 +409,13 @@ static bool is_transpose(struct job *job, int finest)
 void tsr_strided_copy(char *to, const char *from, const struct tsr_loop *loops, int depth,
 		      int64_t size, bool stream)
 {
+	int64_t total = size;
 	struct job job;
 	int finest;
 
+	for (int i = 0; i < depth; i++)
+		total *= loops[i].count;
+	job.large = total >= LARGE_SIZE;
 	job.to = to;
 	job.from = from;
 	job.size = size;
