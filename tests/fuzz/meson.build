@@ -2,6 +2,10 @@
 # The target NAME is NAME.c, which defines LLVMFuzzerTestOneInput(), and its inputs in seeds/NAME/.
 # The number is how many inputs the short run tries: as many as take a few seconds.
 fuzzers = {
+  'layout': 30000,
+  'npy': 200000,
+  'npz': 100000,
+  'safetensors': 50000,
 }
 
 foreach name, runs : fuzzers

@@ -151,23 +151,23 @@ static struct tsr_error *report(const struct tsr_output *output)
 	return tsr_error_from_errno(output->errnum, "cannot write %s", output->path);
 }
 
-struct tsr_error *tsr_output_create(const char *path, struct tsr_output **result)
+struct tsr_error *tsr_output_create(const char *path, struct tsr_output **output)
 {
-	struct tsr_output *output = calloc(1, sizeof(*output));
+	struct tsr_output *made = calloc(1, sizeof(*made));
 	struct tsr_error *error;
 
-	*result = NULL;
-	if (!output)
+	*output = NULL;
+	if (!made)
 		return tsr_error_no_memory();
-	output->fd = -1;
-	output->path = strdup(path);
-	if (output->path)
-		output->errnum = open_draft(output);
-	error = output->path ? report(output) : tsr_error_no_memory();
+	made->fd = -1;
+	made->path = strdup(path);
+	if (made->path)
+		made->errnum = open_draft(made);
+	error = made->path ? report(made) : tsr_error_no_memory();
 	if (error)
-		tsr_output_destroy(output);
+		tsr_output_destroy(made);
 	else
-		*result = output;
+		*output = made;
 	return error;
 }
 

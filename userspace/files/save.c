@@ -64,18 +64,18 @@ static struct tsr_error *start(struct tsr_npy *npy, const char *path, const stru
 }
 
 struct tsr_error *tsr_npy_create(const char *path, const struct tsr_shape *shape,
-				 struct tsr_npy **result)
+				 struct tsr_npy **npy)
 {
-	struct tsr_npy *npy = malloc(sizeof(*npy));
+	struct tsr_npy *made = malloc(sizeof(*made));
 	struct tsr_error *error;
 
-	if (!npy)
+	if (!made)
 		return tsr_error_no_memory();
-	error = start(npy, path, shape);
+	error = start(made, path, shape);
 	if (error)
-		tsr_npy_destroy(npy);
+		tsr_npy_destroy(made);
 	else
-		*result = npy;
+		*npy = made;
 	return error;
 }
 

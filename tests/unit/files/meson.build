@@ -1,1 +1,2 @@
 # SPDX-License-Identifier: MIT
+unit_tests = {'files': files('files.c')}
