@@ -82,8 +82,11 @@ static void choose_marks(struct side *side)
 
 static bool starts_tile(const struct side *side, int at)
 {
-	return side->tile &&
-	       (at == 0 || (side->marks[at] > 0 && side->marks[at] % side->tile == 0));
+	const int64_t *marks = side->marks;
+
+	if (!side->tile || marks[at] == GAP)
+		return false;
+	return !at || marks[at] / side->tile != marks[at - 1 - (marks[at - 1] == GAP)] / side->tile;
 }
 
 static int64_t slot_at(const struct picture *p, int64_t row, int64_t column)

@@ -196,9 +196,8 @@ const struct command run_command = {
 		"name of an argument go to it, and unnamed ones fill the rest in order. Results\n"
 		"go to DIR/result0.npy, ..., and outfed items are stacked in DIR/outfeed0.npy, ...\n"
 		"A run that fails writes nothing.\n",
-	.examples =
-		"  tessera run add.mlir --arg x.npy --arg y.npy --out results\n"
-		"  tessera run train.tsr --arg weights.safetensors --infeed batches.npy --out run1\n",
+	.examples = "  tessera run add.mlir --arg x.npy --arg y.npy --out results\n"
+		    "  tessera run train.tsr --arg w.safetensors --infeed batches.npy --out run1\n",
 	.options = TAKES(ARG) | TAKES(INFEED) | TAKES(OUT) | TAKES(TIMEOUT) | TAKES(PROFILE) |
 		   TAKES(DEVICE) | TAKES_COMPILE_OPTIONS,
 	.check = check,
