@@ -157,6 +157,19 @@ bool tsr_matrix_init(struct tsr_matrix *matrix, const struct tsr_task *task,
 	       init_axis(&matrix->lanes, task->arena, dims, lanes, unit);
 }
 
+struct tsr_matrix *tsr_matrices(const struct tsr_task *task, const struct tsr_isa_view *views,
+				unsigned int count, const struct tsr_group *lines,
+				const struct tsr_group *lanes)
+{
+	struct tsr_matrix *matrices = tsr_fw_arena_alloc(task->arena, count * sizeof(*matrices));
+
+	for (unsigned int i = 0; matrices && i < count; i++) {
+		if (!tsr_matrix_init(&matrices[i], task, &views[i], lines, lanes))
+			return NULL;
+	}
+	return matrices;
+}
+
 struct transfer {
 	const struct tsr_matrix *matrix;
 	char *base;

@@ -64,6 +64,17 @@ bool tsr_matrix_init(struct tsr_matrix *matrix, const struct tsr_task *task,
 		     const struct tsr_isa_view *view, const struct tsr_group *lines,
 		     const struct tsr_group *lanes);
 
+/* The same, for each of @count views, in the arena. NULL if that is out of memory. */
+struct tsr_matrix *tsr_matrices(const struct tsr_task *task, const struct tsr_isa_view *views,
+				unsigned int count, const struct tsr_group *lines,
+				const struct tsr_group *lanes);
+
+/* A matrix that is evenly spaced. */
+static inline struct tsr_matrix tsr_matrix_even(uint8_t type, int64_t line, int64_t lane)
+{
+	return (struct tsr_matrix){ .lines.stride = line, .lanes.stride = lane, .type = type };
+}
+
 static inline bool tsr_axis_varies(const struct tsr_axis *axis)
 {
 	return axis->stride || axis->num_outer;

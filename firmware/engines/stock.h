@@ -6,6 +6,14 @@
 #include "engines/table.h"
 
 tsr_planner tsr_copy_plan;
+tsr_planner tsr_loop_plan;
+tsr_planner tsr_reduce_plan;
+tsr_planner tsr_scan_plan;
+tsr_planner tsr_matmul_plan;
+tsr_planner tsr_gather_plan;
+tsr_planner tsr_scatter_plan;
+tsr_planner tsr_sort_plan;
+tsr_planner tsr_fft_plan;
 
 extern const struct tsr_engines tsr_engines_baseline;
 extern const struct tsr_engines tsr_engines_avx2;

@@ -5,11 +5,25 @@
 
 static const struct tsr_simd simd = {
 	.moves = &VARIANT(tsr_simd_moves),
+	.arithmetic = &VARIANT(tsr_simd_arithmetic),
+	.functions = &VARIANT(tsr_simd_functions),
+	.reductions = &VARIANT(tsr_simd_reductions),
+	.converts = &VARIANT(tsr_simd_converts),
+	.multipliers = VARIANT(tsr_simd_multipliers),
+	.butterflies = VARIANT(tsr_simd_butterflies),
 };
 
 const struct tsr_engines VARIANT(tsr_engines) = {
 	.plan = {
 		[TSR_ISA_COPY] = tsr_copy_plan,
+		[TSR_ISA_LOOP] = tsr_loop_plan,
+		[TSR_ISA_REDUCE] = tsr_reduce_plan,
+		[TSR_ISA_SCAN] = tsr_scan_plan,
+		[TSR_ISA_MATMUL] = tsr_matmul_plan,
+		[TSR_ISA_GATHER] = tsr_gather_plan,
+		[TSR_ISA_SCATTER] = tsr_scatter_plan,
+		[TSR_ISA_SORT] = tsr_sort_plan,
+		[TSR_ISA_FFT] = tsr_fft_plan,
 	},
 	.data = &simd,
 };

@@ -28,6 +28,19 @@ typedef uint64_t vu64 VECTOR(TSR_VECTOR_SIZE);
 typedef float vf32 VECTOR(TSR_VECTOR_SIZE);
 typedef double vf64 VECTOR(TSR_VECTOR_SIZE);
 
+/* Subtracting zero keeps the sign of a zero, and adding it would not. */
+#define SPLAT(type, value) ((value) - (type){ 0 })
+
+/* @a where @mask, the result of a comparison, is set, and @b elsewhere. */
+#define CHOOSE(mask, a, b) \
+	((__typeof__(a))(((vu32)(mask) & (vu32)(a)) | (~(vu32)(mask) & (vu32)(b))))
+
 extern const struct tsr_simd_moves VARIANT(tsr_simd_moves);
+extern const struct tsr_simd_maps VARIANT(tsr_simd_arithmetic);
+extern const struct tsr_simd_maps VARIANT(tsr_simd_functions);
+extern const struct tsr_simd_maps VARIANT(tsr_simd_reductions);
+extern const struct tsr_simd_converts VARIANT(tsr_simd_converts);
+extern const struct tsr_multiplier VARIANT(tsr_simd_multipliers)[TSR_NUM_VECTOR_TYPES];
+tsr_butterfly_fn VARIANT(tsr_simd_butterflies);
 
 #endif

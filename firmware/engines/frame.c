@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Running a compiled kernel on a tile.
+ *
+ * Lanes past the end of a line hold whatever the scratch memory did, and are computed on. They
+ * never leave it: memory is used in place only where lines are whole chunks.
+ */
+#include <string.h>
+
+#include "engines/kernel.h"
+
+#define CACHE_LINE 64
+#define PREFETCH_AHEAD 2048 /* bytes */
+
+static inline struct tsr_grid *values_of(const struct tsr_frame *frame)
+{
+	return (struct tsr_grid *)frame->memory;
+}
+
+static inline struct tsr_grid register_of(const struct tsr_frame *frame,
+					  const struct tsr_step *step)
+{
+	ptrdiff_t size = step->size;
+	bool lanes = step->varies & TSR_ALONG_LANES;
+	ptrdiff_t line = (lanes ? frame->pitch : TSR_CHUNK) * size;
+
+	return (struct tsr_grid){ frame->memory + step->offset,
+				  step->varies & TSR_ALONG_LINES ? line : 0, lanes ? size : 0 };
+}
+
+struct tsr_grid *tsr_frame_register(const struct tsr_frame *frame, uint32_t index)
+{
+	values_of(frame)[index] = register_of(frame, &frame->kernel->steps[index]);
+	return &values_of(frame)[index];
+}
+
+/* The part of @tile in which a step's value has distinct elements. */
+static inline struct tsr_tile extent_of(const struct tsr_step *step, const struct tsr_tile *tile)
+{
+	return (struct tsr_tile){ tile->line, tile->lane,
+				  step->varies & TSR_ALONG_LINES ? tile->lines : 1,
+				  step->varies & TSR_ALONG_LANES ? tile->lanes : 1 };
+}
+
+static void prefetch(const struct tsr_grid *grid, const struct tsr_tile *tile)
+{
+	int64_t bytes = tile->lanes * grid->lane, ahead = PREFETCH_AHEAD;
+
+	if (tile->lines > 1)
+		ahead = tile->lines * grid->line;
+	for (int64_t i = 0; i < tile->lines; i++) {
+		uintptr_t next = (uintptr_t)grid->at + i * grid->line + ahead;
+
+		for (int64_t j = 0; j < bytes; j += CACHE_LINE)
+			/* NOLINTNEXTLINE(performance-no-int-to-ptr): it may be past the binding */
+			__builtin_prefetch((const void *)(next + j));
+	}
+}
+
+/* Points @value at the step's operand, if arithmetic can work on it there. */
+static inline bool find_in_place(const struct tsr_frame *frame, const struct tsr_step *step,
+				 const struct tsr_tile *tile, struct tsr_grid *value)
+{
+	const struct tsr_matrix *matrix = &frame->matrices[step->operand];
+
+	if (matrix->lanes.stride != step->size || tile->lanes % TSR_CHUNK ||
+	    !tsr_matrix_find(matrix, frame->bases[step->operand], tile, value))
+		return false;
+	if (frame->kernel->prefetch)
+		prefetch(value, tile);
+	return true;
+}
+
+static void load(const struct tsr_frame *frame, const struct tsr_step *step,
+		 const struct tsr_tile *tile, struct tsr_grid *value)
+{
+	const struct tsr_simd *simd = frame->kernel->simd;
+	const struct tsr_matrix *matrix = &frame->matrices[step->operand];
+	struct tsr_grid to;
+	struct tsr_tile part = *tile;
+
+	if (!step->copy && find_in_place(frame, step, tile, value))
+		return;
+	*value = register_of(frame, step);
+	to = (struct tsr_grid){ value->at, value->line, step->size };
+	if (!value->lane) {
+		part.lanes = TSR_CHUNK;
+	} else if (tile->lanes % TSR_CHUNK) {
+		/* Stale bits can look like subnormals, which are slow. */
+		static const uint64_t zero;
+		struct tsr_grid tail = to;
+
+		tail.at += tile->lanes / TSR_CHUNK * TSR_CHUNK * step->size;
+		tsr_simd_move(simd, matrix->type)(&tail, &(struct tsr_grid){ (char *)&zero, 0, 0 },
+						  tile->lines, TSR_CHUNK);
+	}
+	tsr_matrix_read(simd, matrix, frame->bases[step->operand], &part, &to);
+}
+
+static void store(const struct tsr_frame *frame, const struct tsr_step *step,
+		  const struct tsr_tile *tile)
+{
+	const struct tsr_step *source = &frame->kernel->steps[step->from[0]];
+	const struct tsr_grid *value = &values_of(frame)[step->from[0]];
+
+	if (source->kind == TSR_STEP_MAP && source->operand == step->operand &&
+	    value->at != frame->memory + source->offset)
+		return;
+	tsr_matrix_write(frame->kernel->simd, &frame->matrices[step->operand],
+			 frame->bases[step->operand], tile, value);
+}
+
+static void fill(const struct tsr_grid *value, const struct tsr_step *step)
+{
+	uint64_t word = step->size == 4 ? (uint32_t)step->bits * 0x100000001ull : step->bits;
+	uint64_t *words = (uint64_t *)value->at;
+
+	for (int i = 0; i < TSR_CHUNK / 2; i++)
+		words[i] = word;
+	if (step->size == 8)
+		memcpy(words + TSR_CHUNK / 2, words, TSR_CHUNK / 2 * sizeof(word));
+}
+
+void tsr_fold_lines(tsr_map_fn *map, const struct tsr_grid *to, const struct tsr_grid *from,
+		    int64_t lines, int64_t lanes)
+{
+	for (; lines > 1; lines /= 2, from = to) {
+		struct tsr_grid upper = *from;
+
+		upper.at += lines / 2 * from->line;
+		map(to, from, &upper, from, lines / 2, lanes);
+		if (lines % 2) {
+			upper.at = from->at + (lines - 1) * from->line;
+			map(to, to, &upper, to, 1, lanes);
+		}
+	}
+}
+
+/* Each tile is reduced by itself and then joined to the rest, which keeps long sums accurate. */
+static void reduce(const struct tsr_frame *frame, const struct tsr_step *step,
+		   const struct tsr_tile *tile, const struct tsr_grid *total)
+{
+	const struct tsr_kernel *kernel = frame->kernel;
+	const struct tsr_grid *from = &values_of(frame)[step->from[0]];
+	struct tsr_grid part = { frame->memory + kernel->slots_offset, total->line, total->lane };
+
+	if (kernel->row == TSR_ALONG_LANES) {
+		step->across(frame->again ? &part : total, from, from, from, tile->lines,
+			     tile->lanes);
+		if (frame->again)
+			step->map(total, total, &part, total, tile->lines, 1);
+		return;
+	}
+	if (tile->lines > 1) {
+		part.line = frame->pitch * part.lane;
+		tsr_fold_lines(step->map, &part, from, tile->lines, tile->lanes);
+		from = &part;
+	}
+	if (frame->again)
+		step->map(total, total, from, total, 1, tile->lanes);
+	else
+		kernel->simd->moves->by_shift[step->size == 8 ? 3 : 2](total, from, 1, tile->lanes);
+}
+
+void tsr_frame_run(const struct tsr_frame *frame, const struct tsr_tile *tile, uint32_t when)
+{
+	const struct tsr_step *step = frame->kernel->steps, *end = step + frame->kernel->num_steps;
+	struct tsr_grid *values = values_of(frame), *value = values;
+
+	for (; step < end; step++, value++) {
+		struct tsr_tile part;
+
+		if (!(step->when & when))
+			continue;
+		part = extent_of(step, tile);
+		if (step->kind == TSR_STEP_MAP) {
+			if (step->operand == TSR_NO_OPERAND ||
+			    !find_in_place(frame, step, &part, value))
+				*value = register_of(frame, step);
+			step->map(value, &values[step->from[0]], &values[step->from[1]],
+				  &values[step->from[2]], part.lines, part.lanes);
+		} else if (step->kind == TSR_STEP_LOAD) {
+			load(frame, step, &part, value);
+		} else if (step->kind == TSR_STEP_STORE) {
+			store(frame, step, &part);
+		} else if (step->kind == TSR_STEP_GIVEN) {
+			*value = frame->given;
+		} else {
+			*value = register_of(frame, step);
+			if (step->kind == TSR_STEP_REDUCE)
+				reduce(frame, step, tile, value);
+			else
+				fill(value, step);
+		}
+	}
+}

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: MIT
+/* Translating vector bytecode to steps, and finding along what each one varies. */
+#include "engines/kernel_steps.h"
+
+#include "engines/scalar.h"
+#include "engines/vop.h"
+
+enum cost {
+	COST_PLAIN = 1,
+	COST_MEMORY = 3,
+	COST_DIVIDE = 4,
+	COST_FUNCTION = 12,
+	COST_STRIDED = 12,
+	COST_SCALAR = 40,
+	COST_LIBRARY = 400,
+};
+
+static uint16_t append(struct tsr_kernel *kernel, struct tsr_step step, enum cost cost)
+{
+	if (step.size > kernel->widest)
+		kernel->widest = step.size;
+	if (step.varies)
+		kernel->cost += cost;
+	kernel->steps[kernel->num_steps] = step;
+	return kernel->num_steps++;
+}
+
+static uint16_t append_map(struct tsr_kernel *kernel, tsr_map_fn *map, enum tsr_isa_type type,
+			   const uint16_t *from, enum cost cost)
+{
+	struct tsr_step step = {
+		.kind = TSR_STEP_MAP,
+		.map = map,
+		.size = tsr_elements[type].size,
+		.operand = TSR_NO_OPERAND,
+	};
+
+	for (int i = 0; i < 3; i++) {
+		step.from[i] = from[i];
+		step.varies |= kernel->steps[from[i]].varies;
+		step.level = tsr_most(step.level, kernel->steps[from[i]].level);
+	}
+	return append(kernel, step, cost);
+}
+
+/* A conversion with no @map leaves the bits alone. */
+static uint16_t convert(struct tsr_kernel *kernel, tsr_map_fn *map, enum tsr_isa_type type,
+			uint16_t value, enum cost cost)
+{
+	return map ? append_map(kernel, map, type, (uint16_t[]){ value, value, value }, cost) :
+		     value;
+}
+
+static uint16_t widen(struct tsr_kernel *kernel, enum tsr_isa_type type, uint16_t value)
+{
+	return convert(kernel, kernel->simd->converts->widen[type], tsr_elements[type].wide, value,
+		       COST_PLAIN);
+}
+
+/* What was widened from a type is already narrow, except that a predicate may be any byte. */
+static uint16_t narrow(struct tsr_kernel *kernel, enum tsr_isa_type type, uint16_t value)
+{
+	const struct tsr_step *step = &kernel->steps[value];
+
+	if (step->kind == TSR_STEP_MAP && step->map == kernel->simd->converts->widen[type] &&
+	    type != TSR_ISA_PRED)
+		return step->from[0];
+	return convert(kernel, kernel->simd->converts->narrow[type], type, value, COST_DIVIDE);
+}
+
+static uint16_t change_type(struct tsr_kernel *kernel, enum tsr_isa_type from, enum tsr_isa_type to,
+			    uint16_t value)
+{
+	return convert(kernel, tsr_converter(kernel->simd, from, to), to, value,
+		       tsr_scalar_converts[from][to] ? COST_SCALAR : COST_PLAIN);
+}
+
+static uint16_t constant(struct tsr_kernel *kernel, enum tsr_isa_type type, uint64_t bits)
+{
+	struct tsr_step step = { .kind = TSR_STEP_CONSTANT, .size = tsr_elements[type].size };
+
+	step.bits = bits;
+	return append(kernel, step, COST_PLAIN);
+}
+
+static uint16_t round_trip(struct tsr_kernel *kernel, enum tsr_isa_type from, enum tsr_isa_type to,
+			   uint16_t value)
+{
+	if (to == TSR_ISA_PRED)
+		return append_map(
+			kernel, kernel->simd->arithmetic->of[TSR_VOP_NE][from], TSR_ISA_U32,
+			(uint16_t[]){ value, constant(kernel, from, 0), value }, COST_PLAIN);
+	if (to < TSR_NUM_VECTOR_TYPES)
+		return change_type(kernel, from, to, value);
+	if (tsr_elements[to].is_float)
+		value = convert(kernel, tsr_scalar_to_odd[from], TSR_ISA_F32, value, COST_SCALAR);
+	else
+		value = change_type(kernel, from, TSR_ISA_U32, value);
+	return widen(kernel, to, narrow(kernel, to, value));
+}
+
+static uint16_t transfer(struct tsr_kernel *kernel, const struct tsr_kernel_source *source,
+			 struct tsr_step step)
+{
+	const struct tsr_matrix *matrix = &source->matrices[step.operand];
+	bool strided;
+
+	step.size = tsr_elements[matrix->type].size;
+	if (tsr_axis_varies(&matrix->lines))
+		step.varies |= TSR_ALONG_LINES;
+	if (tsr_axis_varies(&matrix->lanes))
+		step.varies |= TSR_ALONG_LANES;
+	strided = step.varies & TSR_ALONG_LANES && matrix->lanes.stride != step.size;
+	return append(kernel, step, strided ? COST_STRIDED : COST_MEMORY);
+}
+
+static uint16_t input(struct tsr_kernel *kernel, const struct tsr_kernel_source *source,
+		      const struct tsr_isa_vop *vop)
+{
+	struct tsr_step step = { .kind = TSR_STEP_LOAD, .operand = vop->imm };
+
+	if (source->given && !vop->imm) {
+		step.kind = TSR_STEP_GIVEN;
+		step.size = tsr_elements[vop->type].size;
+		step.varies = TSR_ALONG_BOTH;
+		return append(kernel, step, COST_PLAIN);
+	}
+	return widen(kernel, source->matrices[vop->imm].type, transfer(kernel, source, step));
+}
+
+static uint16_t reduce(struct tsr_kernel *kernel, const struct tsr_isa_vop *vop, uint16_t value)
+{
+	struct tsr_step step = {
+		.kind = TSR_STEP_REDUCE,
+		.map = kernel->simd->arithmetic->of[vop->imm][vop->type],
+		.across = kernel->simd->reductions->of[vop->imm][vop->type],
+		.from = { value, value, value },
+		.size = tsr_elements[vop->type].size,
+		.varies = TSR_ALONG_BOTH & ~kernel->row,
+		.level = kernel->steps[value].level + 1,
+	};
+
+	kernel->num_reductions++;
+	kernel->depth = tsr_most(kernel->depth, step.level);
+	return append(kernel, step, COST_MEMORY);
+}
+
+static uint16_t compute(struct tsr_kernel *kernel, const struct tsr_isa_vop *vop,
+			enum tsr_isa_type of, const uint16_t *from)
+{
+	tsr_map_fn *map = kernel->simd->arithmetic->of[vop->code][of];
+	bool divides = vop->code == TSR_VOP_DIV || vop->code >= TSR_VOP_SQRT;
+
+	if (map)
+		return append_map(kernel, map, vop->type, from, divides ? COST_DIVIDE : COST_PLAIN);
+	map = kernel->simd->functions->of[vop->code][of];
+	if (map)
+		return append_map(kernel, map, vop->type, from, COST_FUNCTION);
+	return append_map(kernel, tsr_scalar_maps.of[vop->code][of], vop->type, from,
+			  tsr_elements[of].is_float || vop->code == TSR_VOP_POW ? COST_LIBRARY :
+										  COST_SCALAR);
+}
+
+static enum tsr_isa_type bits_type(enum tsr_isa_type small_float)
+{
+	return tsr_elements[small_float].size == 1 ? TSR_ISA_U8 : TSR_ISA_U16;
+}
+
+static uint16_t translate(struct tsr_kernel *kernel, const struct tsr_kernel_source *source,
+			  const struct tsr_isa_vop *vop, const uint16_t *values)
+{
+	unsigned int arity = tsr_vop_arity(vop->code);
+	enum tsr_isa_type of;
+	uint16_t from[3];
+
+	if (!arity)
+		return vop->code == TSR_VOP_INPUT ? input(kernel, source, vop) :
+						    constant(kernel, vop->type, vop->imm);
+	for (unsigned int i = 0; i < 3; i++)
+		from[i] = values[tsr_vop_operand(vop, i < arity ? i : 0)];
+	of = source->vops[tsr_vop_operand(vop, arity - 1)].type;
+
+	switch (vop->code) {
+	case TSR_VOP_OUTPUT:
+	case TSR_VOP_BITCAST:
+		return from[0];
+	case TSR_VOP_CONVERT:
+		return change_type(kernel, of, vop->type, from[0]);
+	case TSR_VOP_NARROW:
+		return round_trip(kernel, of, vop->imm, from[0]);
+	case TSR_VOP_TO_BITS:
+		return widen(kernel, bits_type(vop->imm), narrow(kernel, vop->imm, from[0]));
+	case TSR_VOP_FROM_BITS:
+		return widen(kernel, vop->imm, narrow(kernel, bits_type(vop->imm), from[0]));
+	case TSR_VOP_REDUCE:
+		return reduce(kernel, vop, from[0]);
+	default:
+		return compute(kernel, vop, of, from);
+	}
+}
+
+void tsr_kernel_translate(struct tsr_kernel *kernel, const struct tsr_kernel_source *source,
+			  uint16_t *values)
+{
+	uint16_t results[TSR_ISA_MAX_OPERANDS] = { 0 };
+
+	/* Until an operation is translated, its entry says whether it is needed. */
+	for (uint32_t i = source->num_vops; i--;) {
+		const struct tsr_isa_vop *vop = &source->vops[i];
+
+		values[i] |= vop->code == TSR_VOP_OUTPUT;
+		for (unsigned int j = 0; values[i] && j < tsr_vop_arity(vop->code); j++)
+			values[tsr_vop_operand(vop, j)] = 1;
+	}
+	for (uint32_t i = 0; i < source->num_vops; i++) {
+		const struct tsr_isa_vop *vop = &source->vops[i];
+
+		if (values[i])
+			values[i] = translate(kernel, source, vop, values);
+		if (vop->code == TSR_VOP_OUTPUT)
+			results[vop->imm] =
+				narrow(kernel, source->matrices[source->num_inputs + vop->imm].type,
+				       values[i]);
+	}
+	for (uint32_t i = 0; i < source->num_outputs; i++) {
+		struct tsr_step step = {
+			.kind = TSR_STEP_STORE,
+			.from = { results[i], results[i], results[i] },
+			.varies = kernel->steps[results[i]].varies,
+			.level = kernel->steps[results[i]].level,
+			.operand = source->num_inputs + i,
+		};
+
+		transfer(kernel, source, step);
+	}
+}

@@ -1,0 +1,343 @@
+// SPDX-License-Identifier: MIT
+/* Running a slice of a MATMUL: fetching the factors, and finishing the block. */
+#include "engines/matmul.h"
+
+#include <string.h>
+
+#define PACK_LINES 32 /* of b at a time, so that each is read along its length */
+
+/* Elements are given the room of the widest. */
+struct scratch {
+	char frame[TSR_FRAME_SIZE];
+	uint64_t sums[TSR_MATMUL_BLOCK];
+	uint64_t a[TSR_MATMUL_STRIP * (TSR_MATMUL_STEP + TSR_CHUNK)];
+	uint64_t raw[TSR_MATMUL_STAGE];
+	uint64_t wide[TSR_MATMUL_STAGE];
+	char b[TSR_MATMUL_PANEL_BYTES];
+	int64_t packed[3]; /* the batch, column and k at which the panels in @b start */
+};
+
+_Static_assert(sizeof(struct scratch) <= TSR_ENGINE_SCRATCH_SIZE, "too little scratch memory");
+
+struct block {
+	const struct tsr_matmul *plan;
+	const struct tsr_slice *slice;
+	struct scratch *scratch;
+	int64_t batch;
+	int64_t row;
+	int64_t column;
+	int64_t rows;
+	int64_t columns;
+	struct tsr_grid sums;
+};
+
+/* Whether arithmetic in whole chunks can read @tile where it lies. */
+static bool find_chunks(const struct tsr_matrix *matrix, char *base, const struct tsr_tile *tile,
+			struct tsr_grid *grid)
+{
+	return tile->lanes % TSR_CHUNK == 0 &&
+	       matrix->lanes.stride == tsr_elements[matrix->type].size &&
+	       tsr_matrix_find(matrix, base, tile, grid);
+}
+
+static bool is_native(const struct tsr_factor *factor)
+{
+	return !factor->widen && !factor->convert;
+}
+
+/* Copies @tile to @to, in the type of the sum. The rest of a line's last chunk may be written. */
+static void fetch(const struct block *block, const struct tsr_factor *factor, struct tsr_tile tile,
+		  struct tsr_grid to)
+{
+	const struct tsr_simd *simd = block->plan->simd;
+	char *base = block->slice->operands[factor->operand];
+	int64_t pitch = tsr_whole(tile.lanes, TSR_CHUNK), end = tile.line + tile.lines;
+	int64_t size = tsr_elements[factor->matrix.type].size;
+	struct tsr_grid wide = { (char *)block->scratch->wide, pitch * 4, 4 };
+
+	if (is_native(factor)) {
+		tsr_matrix_read(simd, &factor->matrix, base, &tile, &to);
+		return;
+	}
+	for (; tile.line < end; tile.line += tile.lines, to.at += tile.lines * to.line) {
+		struct tsr_grid from;
+
+		tile.lines = tsr_least(TSR_MATMUL_STAGE / pitch, end - tile.line);
+		if (!find_chunks(&factor->matrix, base, &tile, &from)) {
+			from = (struct tsr_grid){ (char *)block->scratch->raw, pitch * size, size };
+			tsr_matrix_read(simd, &factor->matrix, base, &tile, &from);
+		}
+		if (factor->widen && factor->convert) {
+			factor->widen(&wide, &from, &from, &from, tile.lines, tile.lanes);
+			from = wide;
+		}
+		(factor->convert ?: factor->widen)(&to, &from, &from, &from, tile.lines,
+						   tile.lanes);
+	}
+}
+
+/* Zeroes each line from the end of @tile to the end of its last chunk. */
+static void pad(const struct block *block, const struct tsr_tile *tile, struct tsr_grid grid)
+{
+	static const uint64_t zero;
+	int64_t rest = -tile->lanes & (TSR_CHUNK - 1);
+
+	grid.at += tile->lanes * grid.lane;
+	if (rest)
+		tsr_simd_move(block->plan->simd, block->plan->type)(
+			&grid, &(struct tsr_grid){ (char *)&zero, 0, 0 }, tile->lines, rest);
+}
+
+/* A tile of a factor in whole chunks: where it lies if possible, and else at @room. */
+static struct tsr_grid get_chunks(const struct block *block, const struct tsr_factor *factor,
+				  const struct tsr_tile *tile, void *room)
+{
+	int64_t size = block->plan->size;
+	struct tsr_grid grid;
+
+	if (is_native(factor) &&
+	    find_chunks(&factor->matrix, block->slice->operands[factor->operand], tile, &grid))
+		return grid;
+	grid = (struct tsr_grid){ room, tsr_whole(tile->lanes, TSR_CHUNK) * size, size };
+	fetch(block, factor, *tile, grid);
+	pad(block, tile, grid);
+	return grid;
+}
+
+/* The part of a factor with @count of its @extent rows or columns, and @depth terms of the sum. */
+static struct tsr_tile part_of(const struct block *block, const struct tsr_factor *factor,
+			       int64_t extent, int64_t first, int64_t count, int64_t k,
+			       int64_t depth)
+{
+	if (factor->along_k)
+		return (struct tsr_tile){ block->batch * extent + first, k, count, depth };
+	return (struct tsr_tile){ block->batch * block->plan->k + k, first, depth, count };
+}
+
+/* Multiplies the b in @product by the block's rows of a, from term @k. */
+static void multiply_rows(const struct block *block, struct tsr_product *product, int64_t k)
+{
+	const struct tsr_matmul *plan = block->plan;
+	const struct tsr_factor *a = &plan->a;
+	bool in_place = is_native(a) && a->along_k &&
+			(a->matrix.lanes.stride == plan->size || plan->n <= TSR_CHUNK);
+
+	for (int64_t row = 0; row < block->rows; row += product->rows) {
+		int64_t left = block->rows - row;
+		struct tsr_tile tile =
+			part_of(block, a, plan->m, block->row + row, left, k, product->depth);
+
+		product->rows = left;
+		if (!in_place || !tsr_matrix_find(&a->matrix, block->slice->operands[a->operand],
+						  &tile, &product->a)) {
+			/* The pitch is never a power of two, which would crowd one set of a cache. */
+			struct tsr_grid packed = { (char *)block->scratch->a, 0, plan->size };
+
+			product->rows = tsr_least(left, TSR_MATMUL_STRIP);
+			tile = part_of(block, a, plan->m, block->row + row, product->rows, k,
+				       product->depth);
+			packed.line = (tsr_whole(tile.lanes, TSR_CHUNK) | TSR_CHUNK) * plan->size;
+			fetch(block, a, tile, packed);
+			product->a = a->along_k ? packed :
+						  (struct tsr_grid){ packed.at, packed.lane,
+								     packed.line };
+		}
+		product->sums.at = block->sums.at + row * block->sums.line;
+		plan->multiplier->panels(product);
+	}
+}
+
+/* Packs the b of @product, from term @k. */
+static void pack_panels(const struct block *block, const struct tsr_product *product, int64_t k)
+{
+	const struct tsr_matmul *plan = block->plan;
+	const struct tsr_factor *b = &plan->b;
+	int64_t width = plan->multiplier->columns;
+	int64_t strip = b->matrix.lanes.stride == tsr_elements[b->matrix.type].size ?
+				PACK_LINES :
+				product->depth;
+
+	for (int64_t done = 0; done < product->depth; done += strip) {
+		struct tsr_grid to = product->b;
+
+		to.at += done * to.line;
+		for (int64_t j = 0; j < block->columns; j += width, to.at += product->panel) {
+			struct tsr_tile tile =
+				part_of(block, b, plan->n, block->column + j,
+					tsr_least(width, block->columns - j), k + done,
+					tsr_least(strip, product->depth - done));
+
+			fetch(block, b, tile, to);
+			pad(block, &tile, to);
+		}
+	}
+}
+
+static void sum_panels(const struct block *block, struct tsr_product *product, int64_t k,
+		       int64_t end)
+{
+	const struct tsr_matmul *plan = block->plan;
+	int64_t wanted[3] = { block->batch, block->column, k }, width = plan->multiplier->columns;
+	/* An earlier batch of this slice has another tag, so only the first can be warm. */
+	bool packed = block->slice->warm && plan->slice_batches == 1 &&
+		      !memcmp(block->scratch->packed, wanted, sizeof(wanted));
+
+	memcpy(block->scratch->packed, wanted, sizeof(wanted));
+	product->b = (struct tsr_grid){ block->scratch->b, width * plan->size, plan->size };
+	for (; k < end; k += plan->step, product->add = true) {
+		product->depth = tsr_least(plan->step, end - k);
+		product->panel = product->depth * product->b.line;
+		if (!packed)
+			pack_panels(block, product, k);
+		multiply_rows(block, product, k);
+		product->b.at += tsr_pieces(block->columns, width) * product->panel;
+	}
+}
+
+static void sum_stream(const struct block *block, struct tsr_product *product, int64_t k,
+		       int64_t end)
+{
+	const struct tsr_matmul *plan = block->plan;
+
+	product->panel = plan->multiplier->columns * plan->size;
+	for (; k < end; k += plan->step, product->add = true) {
+		struct tsr_tile tile = part_of(block, &plan->b, plan->n, block->column,
+					       block->columns, k, tsr_least(plan->step, end - k));
+
+		product->depth = tile.lines;
+		product->b = get_chunks(block, &plan->b, &tile, block->scratch->b);
+		multiply_rows(block, product, k);
+	}
+}
+
+static void sum_dots(const struct block *block, struct tsr_product *product, int64_t k, int64_t end)
+{
+	const struct tsr_matmul *plan = block->plan;
+	int64_t strip = tsr_whole(2 * (int64_t)TSR_MATMUL_STAGE / plan->step, 4);
+
+	product->rows = block->rows;
+	for (; k < end; k += plan->step, product->add = true) {
+		int64_t depth = tsr_least(plan->step, end - k);
+		struct tsr_tile tile =
+			part_of(block, &plan->a, plan->m, block->row, block->rows, k, depth);
+
+		product->depth = tsr_whole(depth, TSR_CHUNK);
+		product->a = get_chunks(block, &plan->a, &tile, block->scratch->a);
+		for (int64_t j = 0; j < block->columns; j += strip) {
+			product->columns = tsr_least(strip, block->columns - j);
+			tile = part_of(block, &plan->b, plan->n, block->column + j,
+				       product->columns, k, depth);
+			product->b = get_chunks(block, &plan->b, &tile, block->scratch->b);
+			product->sums.at = block->sums.at + j * plan->size;
+			plan->multiplier->dots(product);
+		}
+	}
+}
+
+static void sum(const struct block *block, int64_t k, bool add)
+{
+	struct tsr_product product = { .sums = block->sums, .columns = block->columns, .add = add };
+	int64_t end = tsr_least(k + block->plan->segment, block->plan->k);
+
+	if (block->plan->method == TSR_MATMUL_PANELS)
+		sum_panels(block, &product, k, end);
+	else if (block->plan->method == TSR_MATMUL_STREAM)
+		sum_stream(block, &product, k, end);
+	else
+		sum_dots(block, &product, k, end);
+}
+
+static struct tsr_tile in_result(const struct block *block)
+{
+	return (struct tsr_tile){ block->batch * block->plan->m + block->row, block->column,
+				  block->rows, block->columns };
+}
+
+static void finish(const struct block *block)
+{
+	const struct tsr_matmul *plan = block->plan;
+	struct tsr_frame frame = tsr_frame_start(&plan->epilogue, plan->matrices,
+						 block->slice->operands + 1, block->scratch->frame);
+	struct tsr_tile all = in_result(block);
+
+	frame.given = block->sums;
+	for (int64_t i = 0; i < all.lines; i += plan->tile_lines) {
+		for (int64_t j = 0; j < all.lanes; j += plan->tile_lanes) {
+			struct tsr_tile tile = { all.line + i, all.lane + j,
+						 tsr_least(plan->tile_lines, all.lines - i),
+						 tsr_least(plan->tile_lanes, all.lanes - j) };
+
+			frame.given.at = block->sums.at + i * block->sums.line + j * plan->size;
+			tsr_frame_run(&frame, &tile, TSR_WHEN_WHOLE);
+		}
+	}
+}
+
+static void run_whole(struct block *block)
+{
+	const struct tsr_matmul *plan = block->plan;
+	int64_t end = tsr_least(block->batch + plan->slice_batches, plan->batches);
+	struct tsr_grid own = block->sums;
+
+	for (; block->batch < end; block->batch++) {
+		struct tsr_tile tile = in_result(block);
+		bool direct =
+			plan->plain && find_chunks(&plan->matrices[1], block->slice->operands[2],
+						   &tile, &block->sums);
+
+		if (!direct)
+			block->sums = own;
+		sum(block, 0, false);
+		if (!direct)
+			finish(block);
+	}
+}
+
+/* Only the block's own columns go to the workspace: the others hold stale scratch memory. */
+static void run_split(struct block *block, int64_t index, int64_t way)
+{
+	const struct tsr_matmul *plan = block->plan;
+	tsr_move_fn *move = tsr_simd_move(plan->simd, plan->type);
+	int64_t round = block->slice->phase, k = (round * plan->ways + way) * plan->segment;
+	struct tsr_grid part = block->sums, *sums = &block->sums;
+
+	part.at = block->slice->workspace + (index * plan->ways + way) * plan->rows * part.line;
+	if (round < plan->rounds && k >= plan->k) {
+		block->scratch->packed[0] = -1;
+		return;
+	}
+	if (round)
+		move(sums, &part, block->rows, block->columns);
+	if (round < plan->rounds) {
+		sum(block, k, round);
+		move(&part, sums, block->rows, block->columns);
+		return;
+	}
+	for (int64_t i = 1; i < plan->ways; i++) {
+		part.at += plan->rows * part.line;
+		plan->add(sums, sums, &part, sums, block->rows, block->columns);
+	}
+	finish(block);
+}
+
+/* Neighbouring slices differ in their rows, and so share their panels. */
+void tsr_matmul_run(const void *data, const struct tsr_slice *slice)
+{
+	const struct tsr_matmul *plan = data;
+	struct block block = { .plan = plan, .slice = slice, .scratch = (void *)slice->scratch };
+	uint32_t down = tsr_pieces(plan->m, plan->rows),
+		 across = tsr_pieces(plan->n, plan->columns);
+	uint32_t index = slice->index % (uint32_t)plan->blocks;
+
+	block.row = index % down * plan->rows;
+	block.column = index / down % across * plan->columns;
+	block.batch = index / down / across * plan->slice_batches;
+	block.rows = tsr_least(plan->rows, plan->m - block.row);
+	block.columns = tsr_least(plan->columns, plan->n - block.column);
+	block.sums = (struct tsr_grid){ (char *)block.scratch->sums, plan->columns * plan->size,
+					plan->size };
+	if (plan->segment < plan->k)
+		run_split(&block, index, slice->index / (uint32_t)plan->blocks);
+	else
+		run_whole(&block);
+}

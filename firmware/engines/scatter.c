@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The stock engine for SCATTER. Any two windows may overlap, and their order counts, so each phase
+ * is a single slice.
+ */
+#include <string.h>
+
+#include "engines/kernel.h"
+#include "engines/stock.h"
+#include "engines/windows.h"
+
+#define MAX_VALUES (TSR_ISA_MAX_OPERANDS / 2)
+#define SLICE_NS 200000
+#define STEP_NS 8 /* to start one step of a kernel */
+
+struct scatter_plan {
+	struct tsr_windows windows;
+	struct tsr_kernel kernel; /* with no steps if new values replace old ones */
+	struct tsr_matrix *matrices; /* old, new, and old again, as the kernel numbers them */
+	const struct tsr_isa_view *outputs;
+	const struct tsr_isa_index *indices; /* all of the program's */
+	tsr_map_fn *add; /* if that is all that the kernel does */
+	uint32_t n;
+	int64_t blocks;
+	int64_t slice_blocks;
+};
+
+struct scratch {
+	char frame[TSR_FRAME_SIZE];
+	uint64_t stage[TSR_WINDOW_ELEMENTS];
+	int64_t offsets[MAX_VALUES][TSR_WINDOWS_IN_BLOCK];
+	char *bases[3 * MAX_VALUES];
+	struct tsr_window_block block;
+};
+
+_Static_assert(sizeof(struct scratch) <= TSR_ENGINE_SCRATCH_SIZE, "too little scratch memory");
+
+#define EACH_ELEMENT(type, operation)                                                           \
+	do {                                                                                    \
+		for (int64_t i = 0; i < tile->lines; i++) {                                     \
+			for (int64_t j = 0; !outside[i] && j < tile->lanes; j++)                \
+				*(type *)(to.at + offsets[i] + j * to.lane) operation *(        \
+					const type *)(from.at + i * from.line + j * from.lane); \
+		}                                                                               \
+	} while (0)
+
+/* Adds or replaces one element at a time, which suits short windows. */
+static void apply_elements(struct tsr_grid to, struct tsr_grid from, const struct tsr_tile *tile,
+			   const int64_t *offsets, const bool *outside, enum tsr_isa_type type,
+			   bool add)
+{
+	bool wide = tsr_elements[type].size == 8;
+
+	if (!add && wide)
+		EACH_ELEMENT(uint64_t, =);
+	else if (!add)
+		EACH_ELEMENT(uint32_t, =);
+	else if (type == TSR_ISA_F32)
+		EACH_ELEMENT(float, +=);
+	else if (type == TSR_ISA_F64)
+		EACH_ELEMENT(double, +=);
+	else if (wide)
+		EACH_ELEMENT(uint64_t, +=);
+	else
+		EACH_ELEMENT(uint32_t, +=);
+}
+
+/* Replaces or adds to output @value. Windows that are added are evenly spaced. */
+static void apply_plainly(const struct scatter_plan *plan, const struct tsr_slice *slice,
+			  const struct tsr_tile *tile, uint32_t value)
+{
+	const struct tsr_simd *simd = plan->windows.simd;
+	const struct tsr_matrix *updates = &plan->matrices[plan->n + value];
+	struct scratch *scratch = (void *)slice->scratch;
+	struct tsr_matrix target = plan->matrices[value];
+	struct tsr_tile one = { 0, tile->lane, 1, tile->lanes };
+	int64_t size = tsr_elements[target.type].size, *offsets = scratch->offsets[value];
+	char *base = slice->operands[plan->n + value];
+	struct tsr_grid from, to;
+	bool even, chunks;
+
+	if (!tsr_matrix_find(updates, slice->operands[value], tile, &from) ||
+	    (from.lane != size && tile->lanes > 1)) {
+		from = (struct tsr_grid){ (char *)scratch->stage, tile->lanes * size, size };
+		tsr_matrix_read(simd, updates, slice->operands[value], tile, &from);
+	}
+	tsr_windows_add_lines(&target, tile, offsets);
+	even = tsr_matrix_find(&target, base, &one, &to);
+	chunks = even && to.lane == size && tile->lanes % TSR_CHUNK == 0;
+	if (plan->add ? !chunks : even && size >= 4 && tile->lanes < 8) {
+		apply_elements(to, from, tile, offsets, scratch->block.outside, target.type,
+			       plan->add);
+		return;
+	}
+	for (int64_t i = 0; i < tile->lines; i++, from.at += from.line) {
+		struct tsr_grid window = { to.at + offsets[i], 0, to.lane };
+
+		if (chunks && i + TSR_WINDOWS_AHEAD < tile->lines)
+			tsr_window_prefetch(to.at + offsets[i + TSR_WINDOWS_AHEAD],
+					    tile->lanes * size);
+		if (scratch->block.outside[i])
+			continue;
+		if (plan->add)
+			plan->add(&window, &window, &from, &window, 1, tile->lanes);
+		else
+			tsr_matrix_write(simd, &target, base + offsets[i], &one, &from);
+	}
+}
+
+static void apply_kernel(const struct scatter_plan *plan, const struct tsr_slice *slice,
+			 const struct tsr_tile *tile)
+{
+	struct scratch *scratch = (void *)slice->scratch;
+	struct tsr_frame frame = { .kernel = &plan->kernel,
+				   .matrices = plan->matrices,
+				   .bases = scratch->bases,
+				   .memory = scratch->frame,
+				   .pitch = plan->kernel.pitch };
+
+	for (int64_t i = 0; i < tile->lines; i++) {
+		struct tsr_tile one = { tile->line + i, tile->lane, 1, tile->lanes };
+
+		if (scratch->block.outside[i])
+			continue;
+		for (uint32_t j = 0; j < plan->n; j++) {
+			scratch->bases[j] = slice->operands[plan->n + j] + scratch->offsets[j][i];
+			scratch->bases[plan->n + j] = slice->operands[j];
+			scratch->bases[2 * plan->n + j] = scratch->bases[j];
+		}
+		/* Nothing is hoisted, as a value that has no strides still moves with the indices. */
+		tsr_frame_run(&frame, &one, TSR_WHEN_ONCE | TSR_WHEN_WHOLE);
+	}
+}
+
+static void run_scatter(const void *data, const struct tsr_slice *slice)
+{
+	const struct scatter_plan *plan = data;
+	const struct tsr_windows *windows = &plan->windows;
+	struct scratch *scratch = (void *)slice->scratch;
+	int64_t first = slice->phase * plan->slice_blocks;
+	bool plain = plan->add || !plan->kernel.num_steps;
+
+	for (int64_t i = first; i < first + plan->slice_blocks && i < plan->blocks; i++) {
+		struct tsr_tile tile =
+			tsr_tile_piece(&windows->all, windows->lines, windows->lanes, i);
+
+		tsr_windows_read(windows, slice->bindings, &tile, &scratch->block);
+		for (uint32_t j = 0; j < plan->n; j++) {
+			const struct tsr_isa_view *output = &plan->outputs[j];
+
+			tsr_windows_place(
+				windows, &scratch->block, plan->indices + output->first_index,
+				tsr_elements[output->type].size, tile.lines, scratch->offsets[j]);
+			if (plain)
+				apply_plainly(plan, slice, &tile, j);
+		}
+		if (!plain)
+			apply_kernel(plan, slice, &tile);
+	}
+}
+
+/* The operation that gives a kernel's only output. */
+static const struct tsr_isa_vop *result_of(const struct tsr_task *task)
+{
+	const struct tsr_isa_vop *vop = task->kernel;
+
+	while (vop->code != TSR_VOP_OUTPUT)
+		vop++;
+	return &task->kernel[vop->a];
+}
+
+static bool only_adds(const struct tsr_task *task)
+{
+	const struct tsr_isa_vop *sum = result_of(task), *a, *b;
+
+	if (task->instr->num_outputs > 1 || task->operands->type != sum->type ||
+	    sum->code != TSR_VOP_ADD)
+		return false;
+	a = &task->kernel[sum->a];
+	b = &task->kernel[sum->b];
+	return a->code == TSR_VOP_INPUT && b->code == TSR_VOP_INPUT && a->imm != b->imm;
+}
+
+static bool only_replaces(const struct tsr_task *task)
+{
+	return !task->instr->num_vops ||
+	       (task->instr->num_outputs == 1 && task->operands->type != TSR_ISA_PRED &&
+		result_of(task)->code == TSR_VOP_INPUT && result_of(task)->imm == 1);
+}
+
+static bool find_matrices(struct scatter_plan *plan, const struct tsr_task *task)
+{
+	size_t n = plan->n;
+
+	plan->matrices = tsr_fw_arena_alloc(task->arena, 3 * n * sizeof(*plan->matrices));
+	if (!plan->matrices)
+		return false;
+	for (size_t i = 0; i < 2 * n; i++) {
+		if (!tsr_matrix_init(&plan->matrices[n + i], task, &task->operands[i],
+				     &plan->windows.batch, &plan->windows.window))
+			return false;
+	}
+	memcpy(plan->matrices, plan->matrices + 2 * n, n * sizeof(*plan->matrices));
+	return true;
+}
+
+static bool compile(struct scatter_plan *plan, const struct tsr_task *task)
+{
+	struct tsr_windows *windows = &plan->windows;
+	struct tsr_kernel_source source = {
+		.vops = task->kernel,
+		.num_vops = task->instr->num_vops,
+		.num_inputs = 2 * plan->n,
+		.num_outputs = plan->n,
+		.matrices = plan->matrices,
+	};
+	int64_t capacity;
+
+	if (!tsr_kernel_compile(&plan->kernel, windows->simd, task->arena, &source))
+		return false;
+	capacity = tsr_kernel_capacity(&plan->kernel, TSR_KERNEL_CACHE);
+	windows->lanes = tsr_least(windows->lanes, capacity);
+	windows->lines =
+		tsr_within(capacity / tsr_whole(windows->all.lanes, TSR_CHUNK), 1, windows->lines);
+	tsr_kernel_fit(&plan->kernel, 1, windows->lanes);
+	return true;
+}
+
+enum tsr_verdict tsr_scatter_plan(const struct tsr_engines *engines, struct tsr_task *task,
+				  struct tsr_job *job)
+{
+	struct scatter_plan *plan = tsr_fw_arena_alloc(task->arena, sizeof(*plan));
+	const struct tsr_simd *simd = engines->data;
+	struct tsr_windows *windows;
+	int64_t block_ns;
+
+	if (!plan)
+		return TSR_PLAN_NO_MEMORY;
+	windows = &plan->windows;
+	plan->n = task->instr->num_outputs;
+	plan->outputs = task->operands + plan->n;
+	plan->indices = task->indices;
+	if (!tsr_windows_init(windows, simd, task, plan->outputs, TSR_WINDOW_ELEMENTS) ||
+	    !find_matrices(plan, task))
+		return TSR_PLAN_NO_MEMORY;
+	if (!only_replaces(task)) {
+		if (only_adds(task) && !plan->matrices->lanes.num_outer)
+			plan->add = simd->arithmetic->of[TSR_VOP_ADD][plan->outputs->type];
+		else if (!compile(plan, task))
+			return TSR_PLAN_NO_MEMORY;
+	}
+	block_ns = tsr_least(windows->lines, windows->all.lines) *
+		   (plan->n * (2 + windows->num_indices + windows->lanes / 2) +
+		    STEP_NS * (int64_t)plan->kernel.num_steps +
+		    windows->lanes * plan->kernel.cost / TSR_COST_OF_NS);
+	plan->blocks = tsr_tile_count(&windows->all, windows->lines, windows->lanes);
+	plan->slice_blocks = tsr_even_piece(plan->blocks, SLICE_NS / block_ns, 1);
+	job->run = run_scatter;
+	job->plan = plan;
+	return tsr_job_size(job, tsr_pieces(plan->blocks, plan->slice_blocks), 1,
+			    plan->slice_blocks * block_ns + 50);
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT
+/* The operations of a kernel that take a few instructions for a vector. */
+#include "engines/simd/map.h"
+#include "engines/simd/order.h"
+
+#define RING(t)                                       \
+	MAP_VECTORS(add_##t, v##t, A(v##t) + B(v##t)) \
+	MAP_VECTORS(sub_##t, v##t, A(v##t) - B(v##t)) \
+	MAP_VECTORS(mul_##t, v##t, A(v##t) * B(v##t)) \
+	MAP_VECTORS(neg_##t, v##t, -A(v##t))
+
+#define ORDERED(t)                                              \
+	MAP_VECTORS(min_##t, v##t, least_##t(A(v##t), B(v##t))) \
+	MAP_VECTORS(max_##t, v##t, most_##t(A(v##t), B(v##t)))
+
+#define BITS(u, s, width)                                                                      \
+	MAP_VECTORS(and_##u, v##u, A(v##u) & B(v##u))                                          \
+	MAP_VECTORS(or_##u, v##u, A(v##u) | B(v##u))                                           \
+	MAP_VECTORS(xor_##u, v##u, A(v##u) ^ B(v##u))                                          \
+	MAP_VECTORS(shl_##u, v##u, A(v##u) << (B(v##u) % (width)) & (v##u)(B(v##u) < (width))) \
+	MAP_VECTORS(shr_##u, v##u, A(v##u) >> (B(v##u) % (width)) & (v##u)(B(v##u) < (width))) \
+	MAP_VECTORS(sar_##u, v##u,                                                             \
+		    A(v##s) >> (v##s)((B(v##u) | (v##u)(B(v##u) >= (width))) % (width)))       \
+	MAP_VECTORS(abs_##s, v##u, CHOOSE(A(v##s) < 0, -A(v##u), A(v##u)))                     \
+	MAP_VECTORS(sign_##s, v##s, (A(v##s) < 0) - (A(v##s) > 0))                             \
+	MAP_VECTORS(abs_##u, v##u, A(v##u))                                                    \
+	MAP_VECTORS(sign_##u, v##u, -(A(v##u) != 0))
+
+#define REAL(t, u, scalar, suffix)                                             \
+	MAP_VECTORS(div_##t, v##t, A(v##t) / B(v##t))                          \
+	MAP_VECTORS(abs_##t, v##u, A(v##u) & ~(v##u)SPLAT(v##t, -0.0##suffix)) \
+	MAP_VECTORS(sign_##t, v##t,                                            \
+		    CHOOSE(A(v##t) > 0, SPLAT(v##t, 1),                        \
+			   CHOOSE(A(v##t) < 0, SPLAT(v##t, -1), A(v##t))))     \
+	MAP_ELEMENTS(floor_##t, scalar, __builtin_floor##suffix(A(scalar)))    \
+	MAP_ELEMENTS(ceil_##t, scalar, __builtin_ceil##suffix(A(scalar)))      \
+	MAP_ELEMENTS(round_##t, scalar, __builtin_rint##suffix(A(scalar)))     \
+	MAP_ELEMENTS(sqrt_##t, scalar, __builtin_sqrt##suffix(A(scalar)))      \
+	MAP_ELEMENTS(rsqrt_##t, scalar, 1 / __builtin_sqrt##suffix(A(scalar)))
+
+#define COMPARE32(name, t, op) MAP_VECTORS(name##_##t, vu32, (A(v##t) op B(v##t)) & 1)
+#define COMPARE64(name, t, scalar, op) MAP_ELEMENTS(name##_##t, uint32_t, A(scalar) op B(scalar))
+#define COMPARE(name, op)                  \
+	COMPARE32(name, u32, op)           \
+	COMPARE32(name, f32, op)           \
+	COMPARE64(name, u64, uint64_t, op) \
+	COMPARE64(name, f64, double, op)
+#define COMPARE_SIGNED(name, op) \
+	COMPARE32(name, s32, op) \
+	COMPARE64(name, s64, int64_t, op)
+
+RING(u32)
+RING(u64)
+RING(f32)
+RING(f64)
+ORDERED(s32)
+ORDERED(u32)
+ORDERED(s64)
+ORDERED(u64)
+ORDERED(f32)
+ORDERED(f64)
+BITS(u32, s32, 32)
+BITS(u64, s64, 64)
+REAL(f32, u32, float, f)
+REAL(f64, u64, double, )
+COMPARE(eq, ==)
+COMPARE(ne, !=)
+COMPARE(lt, <)
+COMPARE(le, <=)
+COMPARE_SIGNED(lt, <)
+COMPARE_SIGNED(le, <=)
+MAP_VECTORS(select_u32, vu32, CHOOSE(A(vu32) == 0, C(vu32), B(vu32)))
+MAP_ELEMENTS(select_u64, uint64_t,
+	     C(uint64_t) ^ ((B(uint64_t) ^ C(uint64_t)) & -(uint64_t)(A(uint32_t) != 0)))
+
+const struct tsr_simd_maps VARIANT(tsr_simd_arithmetic) = { {
+	[TSR_VOP_SELECT] = { ANY_SIGN(select), select_u32, select_u64 },
+	[TSR_VOP_EQ] = { ANY_SIGN(eq), FLOATS(eq) },
+	[TSR_VOP_NE] = { ANY_SIGN(ne), FLOATS(ne) },
+	[TSR_VOP_LT] = { BY_SIGN(lt), FLOATS(lt) },
+	[TSR_VOP_LE] = { BY_SIGN(le), FLOATS(le) },
+	[TSR_VOP_ADD] = { ANY_SIGN(add), FLOATS(add) },
+	[TSR_VOP_SUB] = { ANY_SIGN(sub), FLOATS(sub) },
+	[TSR_VOP_MUL] = { ANY_SIGN(mul), FLOATS(mul) },
+	[TSR_VOP_DIV] = { FLOATS(div) },
+	[TSR_VOP_MIN] = { BY_SIGN(min), FLOATS(min) },
+	[TSR_VOP_MAX] = { BY_SIGN(max), FLOATS(max) },
+	[TSR_VOP_NEG] = { ANY_SIGN(neg), FLOATS(neg) },
+	[TSR_VOP_ABS] = { BY_SIGN(abs), FLOATS(abs) },
+	[TSR_VOP_SIGN] = { BY_SIGN(sign), FLOATS(sign) },
+	[TSR_VOP_AND] = { ANY_SIGN(and) },
+	[TSR_VOP_OR] = { ANY_SIGN(or) },
+	[TSR_VOP_XOR] = { ANY_SIGN(xor) },
+	[TSR_VOP_SHL] = { ANY_SIGN(shl) },
+	[TSR_VOP_SHR] = { ANY_SIGN(shr) },
+	[TSR_VOP_SAR] = { ANY_SIGN(sar) },
+	[TSR_VOP_FLOOR] = { FLOATS(floor) },
+	[TSR_VOP_CEIL] = { FLOATS(ceil) },
+	[TSR_VOP_ROUND_EVEN] = { FLOATS(round) },
+	[TSR_VOP_SQRT] = { FLOATS(sqrt) },
+	[TSR_VOP_RSQRT] = { FLOATS(rsqrt) },
+} };

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: MIT
+/* LOOP: random kernels on random views, and long sums. */
+#include "reference.h"
+
+#define MAX_VALUES 512
+
+/* The values of a kernel so far, and which of them are the same along the row. */
+struct draft {
+	struct rig *rig;
+	bool per_row[MAX_VALUES];
+	int reductions;
+};
+
+static int any_value(struct draft *draft)
+{
+	int64_t count = draft->rig->instr.num_vops;
+
+	return (int)(count - 1 - rig_below(draft->rig, rig_below(draft->rig, count) + 1));
+}
+
+static int value_as(struct draft *draft, int type)
+{
+	int from = any_value(draft), value = from;
+
+	if (draft->rig->vops[from].type != type)
+		value = rig_vop(draft->rig, TSR_VOP_CONVERT, type, from, 0, 0, 0);
+	draft->per_row[value] = draft->per_row[from];
+	return value;
+}
+
+/* Only operations whose results are exact, whatever the order. */
+static void add_operation(struct draft *draft)
+{
+	static const int codes[] = { TSR_VOP_ADD, TSR_VOP_ADD, TSR_VOP_SUB,
+				     TSR_VOP_MUL, TSR_VOP_DIV, TSR_VOP_MIN,
+				     TSR_VOP_MAX, TSR_VOP_LT,  TSR_VOP_EQ };
+	static const int folds[] = { TSR_VOP_MIN, TSR_VOP_MAX, TSR_VOP_ADD,
+				     TSR_VOP_ADD, TSR_VOP_ADD, TSR_VOP_MUL,
+				     TSR_VOP_AND, TSR_VOP_OR,  TSR_VOP_XOR };
+	struct rig *rig = draft->rig;
+	int a = any_value(draft), type = rig->vops[a].type, b = value_as(draft, type), value;
+	int64_t kind = rig_below(rig, 10);
+	bool per_row = draft->per_row[a] && draft->per_row[b];
+
+	if (kind < 3 && draft->reductions) {
+		draft->reductions--;
+		kind = rig_below(rig, tsr_elements[type].is_float ? 2 : COUNT(folds));
+		value = rig_vop(rig, TSR_VOP_REDUCE, type, a, 0, 0, folds[kind]);
+		per_row = true;
+	} else if (kind == 3) {
+		value = rig_constant(rig, type, (double)rig_below(rig, 5));
+		per_row = true;
+	} else if (kind == 4) {
+		int test = value_as(draft, TSR_ISA_U32);
+
+		value = rig_vop(rig, TSR_VOP_SELECT, type, test, a, b, 0);
+		per_row &= draft->per_row[test];
+	} else if (kind == 5) {
+		value = rig_vop(rig, TSR_VOP_NARROW, TSR_ISA_F32, a, 0, 0, TSR_ISA_BF16);
+	} else {
+		value = rig_binary(rig, codes[rig_below(rig, COUNT(codes))], a, b);
+	}
+	draft->per_row[value] = per_row;
+}
+
+static int any_type(struct rig *rig)
+{
+	return (int)rig_below(rig, rig_below(rig, 2) ? TSR_ISA_NUM_TYPES : TSR_NUM_VECTOR_TYPES);
+}
+
+static void flatten_row(struct rig *rig, const struct tsr_isa_view *view)
+{
+	for (int i = view->rank - rig->instr.ranks[0]; i < view->rank; i++)
+		rig->dims[view->first_dim + i].stride = 0;
+}
+
+static void random_loop(uint64_t seed, int64_t rows, int64_t length, int reductions, int operations)
+{
+	struct rig *rig = rig_start(TSR_ISA_LOOP, seed);
+	struct draft draft = { .rig = rig, .reductions = reductions };
+	int inputs = 1 + (int)rig_below(rig, 3), outputs = 1 + (int)rig_below(rig, 3), results[3];
+	struct tsr_isa_view *views = rig->views + RIG_FIRST_OPERAND;
+	struct shape shape = { 0 };
+	bool in_place[3] = { false };
+
+	rig_grow(rig, &shape, (rows > 1) + (int)rig_below(rig, 2), rows);
+	rig->instr.ranks[0] = (length > 1) + rig_below(rig, 2);
+	rig_grow(rig, &shape, rig->instr.ranks[0], length);
+	for (int i = 0; i < inputs; i++) {
+		in_place[i] = rig_below(rig, 2);
+		rig_input(rig, any_type(rig), &shape, in_place[i] ? LAYOUT_ANY : LAYOUT_INPUT);
+		if (rig_below(rig, 5) == 0) {
+			flatten_row(rig, &views[i]);
+			draft.per_row[i] = true;
+		}
+		rig_take(rig, views[i].type, i);
+	}
+	for (int64_t i = rig_below(rig, operations); i; i--)
+		add_operation(&draft);
+	for (int i = 0; i < outputs; i++) {
+		int type = in_place[i] ? views[i].type : any_type(rig);
+
+		results[i] = value_as(&draft, tsr_elements[type].wide);
+		if (in_place[i] && (!draft.per_row[i] || draft.per_row[results[i]])) {
+			rig_in_place(rig, &views[i]);
+			continue;
+		}
+		rig_output(rig, type, &shape, LAYOUT_ANY);
+		if (draft.per_row[results[i]] && rig_below(rig, 3))
+			flatten_row(rig, &views[inputs + i]);
+	}
+	for (int i = 0; i < outputs; i++)
+		rig_give(rig, results[i], i);
+	rig_check(rig);
+}
+
+static void scalars_match_the_reference(void **state)
+{
+	for (int seed = 0; seed < 1000; seed++)
+		random_loop(seed, 1, 1, seed % 8 == 0, 6);
+}
+
+static void elementwise_loops_match_the_reference(void **state)
+{
+	for (int seed = 0; seed < 300; seed++)
+		random_loop(seed, 1 << seed % 7, 2 << seed / 7 % 8, 0, 12);
+	for (int seed = 300; seed < 306; seed++)
+		random_loop(seed, 300, 400, 0, 4);
+}
+
+static void rows_in_one_tile_match_the_reference(void **state)
+{
+	for (int seed = 0; seed < 400; seed++)
+		random_loop(seed, 1 << seed % 8, 1 << seed / 8 % 8, 4, 16);
+}
+
+static void rows_in_passes_and_segments_match_the_reference(void **state)
+{
+	static const int64_t shapes[][2] = {
+		{ 1, 90000 }, { 6, 12000 }, { 40, 2500 }, { 300, 300 }
+	};
+
+	for (int seed = 0; seed < 28; seed++)
+		random_loop(seed, shapes[seed % 4][0], shapes[seed % 4][1], 3, 14);
+}
+
+static void long_kernels_match_the_reference(void **state)
+{
+	for (int seed = 0; seed < 12; seed++)
+		random_loop(seed, 2 << seed % 6, 4096 >> seed % 6, seed % 4 * 4, 160);
+}
+
+/* Every value is alive at the end, and the row is too long for a tile. */
+static void the_most_registers_fit_in_the_scratch_memory(void **state)
+{
+	struct rig *rig = rig_start(TSR_ISA_LOOP, 0);
+	struct shape shape = { 2, { 3, 200 } };
+	int count = (TSR_ISA_MAX_KERNEL_OPS - 3) / 2, sum = 0;
+
+	rig->instr.ranks[0] = 1;
+	rig_input(rig, TSR_ISA_S64, &shape, LAYOUT_DENSE);
+	rig_output(rig, TSR_ISA_S64, &shape, LAYOUT_DENSE);
+	rig_take(rig, TSR_ISA_S64, 0);
+	rig_vop(rig, TSR_VOP_REDUCE, TSR_ISA_S64, 0, 0, 0, TSR_VOP_ADD);
+	for (int i = 0; i < count; i++)
+		rig_binary(rig, TSR_VOP_ADD, i + 1, 0);
+	for (int i = 0; i < count; i++)
+		sum = rig_binary(rig, TSR_VOP_XOR, sum, i + 2);
+	rig_give(rig, sum, 0);
+	rig_check(rig);
+}
+
+/* Added in order, these would be wrong in the fourth digit. */
+static void long_sums_stay_accurate(void **state)
+{
+	for (int down = 0; down < 2; down++) {
+		struct rig *rig = rig_start(TSR_ISA_LOOP, down);
+		struct shape shape = { 2, { down ? 16 : 1, down ? 60000 : 1000000 } };
+		struct tsr_isa_view *input = rig_input(rig, TSR_ISA_F32, &shape, LAYOUT_DENSE);
+
+		rig->instr.ranks[0] = 1;
+		rig->dims[0].stride = 1;
+		rig->dims[1].stride = shape.sizes[0];
+		rig_fill(rig, input, 0.1, 0.1001);
+		flatten_row(rig, rig_output(rig, TSR_ISA_F32, &shape, LAYOUT_DENSE));
+		rig_take(rig, TSR_ISA_F32, 0);
+		rig_give(rig, rig_vop(rig, TSR_VOP_REDUCE, TSR_ISA_F32, 0, 0, 0, TSR_VOP_ADD), 0);
+		rig->tolerance = 5e-7;
+		rig_check(rig);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(scalars_match_the_reference),
+		cmocka_unit_test(elementwise_loops_match_the_reference),
+		cmocka_unit_test(rows_in_one_tile_match_the_reference),
+		cmocka_unit_test(rows_in_passes_and_segments_match_the_reference),
+		cmocka_unit_test(long_kernels_match_the_reference),
+		cmocka_unit_test(the_most_registers_fit_in_the_scratch_memory),
+		cmocka_unit_test(long_sums_stay_accurate),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
