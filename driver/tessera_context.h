@@ -15,12 +15,14 @@
  * @tdev: The card.
  * @user: Who pays.
  * @number: Its name on the card.
- * @error: Zero, or why it is lost. Changes under &tessera_device.lock, as do the next five.
+ * @error: Zero, or why it is lost. Changes under &tessera_device.lock, as do the next eight.
  * @events: The event count.
  * @status: A page that shows userspace @events and @error.
  * @waiters: Threads that wait for either to change.
  * @kick: Sends TSR_HW_OP_KICK. One that waits in the backlog stands for any number.
  * @releases: Each &struct tessera_release that the card has not answered.
+ * @last_queue: NULL, or the queue last submitted to, which saves most commands a look-up.
+ * @last_queue_id: Its id.
  * @busy_ns: The most busy time that the card has reported.
  * @queues: Each &struct tessera_queue by id. An entry is valid while &tessera_device.lock is held.
  * @next_queue_id: Makes queue ids go round, so that a stale one names nothing.
@@ -41,6 +43,8 @@ struct tessera_context {
 	wait_queue_head_t waiters;
 	struct tessera_sender kick;
 	struct list_head releases;
+	struct tessera_queue *last_queue;
+	u32 last_queue_id;
 	u64 busy_ns;
 
 	struct xarray queues;

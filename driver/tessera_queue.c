@@ -71,10 +71,14 @@ static struct tessera_queue *queue_alloc(struct tessera_context *ctx, u32 depth,
 	return queue;
 }
 
-/* Sends all that the queue holds back, so that nothing of it follows its destruction. */
+/*
+ * Shuts a queue to submissions, and sends all that it holds back, so that nothing of it follows its
+ * destruction. Nobody may be able to find it by id.
+ */
 static void queue_cancel(struct tessera_queue *queue)
 {
 	guard(tessera)(queue->ctx->tdev);
+	queue->ctx->last_queue = NULL;
 	tessera_timeline_cancel(queue, 0, TSR_HW_CANCELLED);
 }
 
@@ -87,7 +91,6 @@ static void queue_forget(struct tessera_queue *queue, int error)
 	tessera_queue_put(queue);
 }
 
-/* The queue must have no id, so that nobody can submit to it. */
 static void queue_destroy(struct tessera_queue *queue)
 {
 	struct tsr_hw_command destroy = {

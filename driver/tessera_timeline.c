@@ -13,14 +13,9 @@
 #include "tessera_timeline.h"
 #include "tessera_trace.h"
 
-static struct tessera_job *job_at(struct tessera_queue *queue, u64 point)
-{
-	return &queue->jobs[point & (queue->depth - 1)];
-}
-
 static void doom(struct tessera_queue *queue, u64 point, u32 status)
 {
-	struct tsr_hw_command *command = &job_at(queue, point)->command;
+	struct tsr_hw_command *command = &tessera_job_at(queue, point)->command;
 
 	if (point >= queue->doomed)
 		return;
@@ -111,7 +106,7 @@ static bool send_jobs(struct tessera_device *tdev, struct tessera_sender *sender
 	}
 
 	for (; queue->sent < queue->submitted; queue->sent++) {
-		struct tessera_job *job = job_at(queue, queue->sent + 1);
+		struct tessera_job *job = tessera_job_at(queue, queue->sent + 1);
 
 		if (!prepare(queue, job, queue->sent + 1))
 			break;
@@ -146,17 +141,17 @@ static void watch(struct tessera_queue *queue)
 }
 
 /*
- * Gives a job the next point, which is returned. The queue must have room, and takes over the job's
- * references. The job's fence, if any, comes to life here, with one reference for the caller.
+ * Takes over the job that the caller has written at the next point, and returns that point. The job
+ * waits in the backlog for tessera_link_flush(). Its fence, if any, comes to life here, with one
+ * reference for the caller.
  */
-u64 tessera_timeline_append(struct tessera_queue *queue, const struct tessera_job *new)
+u64 tessera_timeline_append(struct tessera_queue *queue)
 {
 	struct tessera_device *tdev = queue->ctx->tdev;
 	u64 point = ++queue->submitted;
-	struct tessera_job *job = job_at(queue, point);
+	struct tessera_job *job = tessera_job_at(queue, point);
 
 	lockdep_assert_held(&tdev->lock);
-	*job = *new;
 	job->command.context = cpu_to_le16(queue->ctx->number);
 	job->command.queue = cpu_to_le32(queue->number);
 	job->command.point = cpu_to_le64(point);
@@ -171,8 +166,8 @@ u64 tessera_timeline_append(struct tessera_queue *queue, const struct tessera_jo
 	trace_tessera_submit(tdev, queue->ctx->number, queue->number, point, job->command.op);
 
 	/* To the back, so that the command cannot pass the revocation of an id that it names. */
-	list_move_tail(&queue->sender.node, &tdev->link.backlog);
-	tessera_link_flush(tdev);
+	if (!list_is_last(&queue->sender.node, &tdev->link.backlog))
+		list_move_tail(&queue->sender.node, &tdev->link.backlog);
 	return point;
 }
 
@@ -201,7 +196,7 @@ static void free_queue_later(struct kref *ref)
 
 static void end_job(struct tessera_queue *queue, u64 point, int error)
 {
-	struct tessera_job *job = job_at(queue, point);
+	struct tessera_job *job = tessera_job_at(queue, point);
 
 	trace_tessera_complete(queue->ctx->tdev, queue->ctx->number, queue->number, point, error);
 	if (job->fence)

@@ -90,8 +90,13 @@ struct tessera_queue {
 	struct tessera_job jobs[] __counted_by(depth);
 };
 
+static inline struct tessera_job *tessera_job_at(struct tessera_queue *queue, u64 point)
+{
+	return &queue->jobs[point & (queue->depth - 1)];
+}
+
 void tessera_timeline_init(struct tessera_queue *queue);
-u64 tessera_timeline_append(struct tessera_queue *queue, const struct tessera_job *job);
+u64 tessera_timeline_append(struct tessera_queue *queue);
 void tessera_timeline_cancel(struct tessera_queue *queue, u64 point, u32 status);
 void tessera_timeline_advance(struct tessera_queue *queue, const struct tsr_hw_timeline *report);
 void tessera_timeline_abandon(struct tessera_queue *queue, int error);

@@ -4,7 +4,7 @@
 #define TESSERA_ACCEL_H
 
 #ifdef __KERNEL__
-#include <uapi/drm/drm.h>
+#include <drm/drm.h>
 #else
 #include <drm.h>
 #endif
@@ -210,7 +210,7 @@ enum drm_tessera_buffer_kind {
 };
 
 /* Pinned memory that the card only reads. Mapping it writable or exporting it gives EACCES. */
-#define DRM_TESSERA_BUFFER_READ_ONLY 0x1u
+#define DRM_TESSERA_BUFFER_READ_ONLY (1u << 0)
 
 /**
  * struct drm_tessera_buffer_create - Argument of DRM_IOCTL_TESSERA_BUFFER_CREATE.
@@ -278,7 +278,7 @@ enum drm_tessera_priority {
  * command that has been its oldest for &drm_tessera_card.watchdog_ms fails with TSR_HW_TIMED_OUT.
  * Without this flag a queue is long-running: its commands may block for ever.
  */
-#define DRM_TESSERA_QUEUE_BOUNDED 0x1u
+#define DRM_TESSERA_QUEUE_BOUNDED (1u << 0)
 
 /**
  * struct drm_tessera_queue_create - Argument of DRM_IOCTL_TESSERA_QUEUE_CREATE.
@@ -395,10 +395,10 @@ enum drm_tessera_op {
 };
 
 /* The launch's table ends with a binding in which the card adds up each instruction's time. */
-#define DRM_TESSERA_LAUNCH_PROFILE 0x1u
+#define DRM_TESSERA_LAUNCH_PROFILE (1u << 0)
 
 /* The wait only orders: it succeeds even if the command that it waits for fails. */
-#define DRM_TESSERA_WAIT_ANY_OUTCOME 0x1u
+#define DRM_TESSERA_WAIT_ANY_OUTCOME (1u << 0)
 
 /**
  * struct drm_tessera_launch - Payload of a launch.
@@ -638,9 +638,9 @@ struct drm_tessera_status {
 };
 
 /* Tell the card to look at the context's channels again. */
-#define DRM_TESSERA_KICK_CARD 0x1u
+#define DRM_TESSERA_KICK_CARD (1u << 0)
 /* Advance the context's event count. */
-#define DRM_TESSERA_KICK_WAITERS 0x2u
+#define DRM_TESSERA_KICK_WAITERS (1u << 1)
 
 /**
  * struct drm_tessera_kick - Argument of DRM_IOCTL_TESSERA_KICK.
