@@ -176,7 +176,7 @@ void tessera_binding_unmap_all(struct tessera_device *tdev)
 		unmap(binding, tdev->drm.dev);
 }
 
-/* Device memory is bound once, and cleared then, so no context sees what another left in it. */
+/* Device memory cannot be shared, so it is bound only once, and that is when it is cleared. */
 static int bind_device(struct tessera_binding *binding, struct tsr_hw_command *bind)
 {
 	bind->flags = TSR_HW_BIND_DEVICE | TSR_HW_BIND_CLEAR;
@@ -307,8 +307,6 @@ int tessera_binding_open(struct drm_gem_object *obj, struct drm_file *file)
 		binding->handles++;
 		return 0;
 	}
-	if (bo->kind == DRM_TESSERA_BUFFER_DEVICE && bo->ever_bound)
-		return -EOPNOTSUPP;
 
 	binding = binding_alloc(file->driver_priv, bo);
 	if (IS_ERR(binding))
@@ -322,7 +320,6 @@ int tessera_binding_open(struct drm_gem_object *obj, struct drm_file *file)
 
 	binding->handles = 1;
 	list_add(&binding->bo_node, &bo->bindings);
-	bo->ever_bound = true;
 	return 0;
 }
 

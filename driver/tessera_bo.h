@@ -17,9 +17,8 @@
  * @import: Of an imported buffer.
  * @pinner: Whose RLIMIT_MEMLOCK a pinned buffer counts against; NULL if nobody's.
  * @mm: The address space whose VmPin shows it.
- * @lock: Protects @bindings and @ever_bound.
+ * @lock: Protects @bindings.
  * @bindings: One for each context that has a handle to it.
- * @ever_bound: Whether any context has had an id for it.
  */
 struct tessera_bo {
 	struct drm_gem_object base;
@@ -34,7 +33,6 @@ struct tessera_bo {
 
 	struct mutex lock; /* bindings */
 	struct list_head bindings;
-	bool ever_bound;
 };
 
 extern const struct vm_operations_struct tessera_bo_vm_ops;

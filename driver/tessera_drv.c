@@ -67,12 +67,33 @@ static const struct drm_ioctl_desc tessera_ioctls[] = {
 	DRM_IOCTL_DEF_DRV(TESSERA_RESET, tessera_reset_ioctl, DRM_ROOT_ONLY),
 };
 
+/* The DRM core offers these on accel nodes too. Anyone could guess a buffer's global name. */
+static bool uses_global_name(unsigned int cmd)
+{
+	return _IOC_NR(cmd) == _IOC_NR(DRM_IOCTL_GEM_FLINK) ||
+	       _IOC_NR(cmd) == _IOC_NR(DRM_IOCTL_GEM_OPEN);
+}
+
+static long tessera_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	return uses_global_name(cmd) ? -EACCES : drm_ioctl(file, cmd, arg);
+}
+
+#ifdef CONFIG_COMPAT
+static long tessera_compat_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	return uses_global_name(cmd) ? -EACCES : drm_compat_ioctl(file, cmd, arg);
+}
+#else
+#define tessera_compat_ioctl NULL
+#endif
+
 static const struct file_operations tessera_fops = {
 	.owner = THIS_MODULE,
 	.open = accel_open,
 	.release = drm_release,
-	.unlocked_ioctl = drm_ioctl,
-	.compat_ioctl = drm_compat_ioctl,
+	.unlocked_ioctl = tessera_ioctl,
+	.compat_ioctl = tessera_compat_ioctl,
 	.llseek = noop_llseek,
 	.mmap = tessera_file_mmap,
 	.uring_cmd = tessera_uring_cmd,

@@ -223,7 +223,8 @@ enum drm_tessera_buffer_kind {
  * @mmap_offset: Out: the offset for a MAP_SHARED mmap() of this file; zero for a device buffer.
  *
  * DRM_IOCTL_GEM_CLOSE revokes the id: a command that starts later and names it fails. The memory
- * is freed when no running command, queue, mapping or dma-buf holds it.
+ * is freed when no running command, queue, mapping or dma-buf holds it. Buffers are shared only as
+ * dma-bufs: DRM_IOCTL_GEM_FLINK and DRM_IOCTL_GEM_OPEN give EACCES.
  *
  * Pinning fails with EPERM if the user would pass RLIMIT_MEMLOCK and lacks CAP_IPC_LOCK, and with
  * EFAULT if the range is not all ordinary memory with the access needed.
@@ -332,7 +333,7 @@ struct drm_tessera_fault {
 
 /**
  * struct drm_tessera_program_load - Argument of DRM_IOCTL_TESSERA_PROGRAM_LOAD.
- * @buffer: The id of a host buffer with the code. The card copies it during the call.
+ * @buffer: The id of a buffer with the code. The card copies it during the call.
  * @flags: Zero.
  * @offset: Where the code starts.
  * @length: Its bytes; not zero.
@@ -533,8 +534,8 @@ struct drm_tessera_command {
  *
  * - the error of a refusal, as listed with &struct drm_tessera_command;
  * - the error of the card's status, or EIO or ENODEV, when the command has ended;
- * - EINPROGRESS, when io_uring gave up the request because its thread exited or its ring was
- *   closed. The command keeps its point and runs on.
+ * - EINPROGRESS, when io_uring has given up the request, as it may when the ring is closed or the
+ *   submitting thread exits. The command keeps its point and runs on.
  *
  * On a ring made with IORING_SETUP_CQE32, big_cqe[0] is the command's point, or zero for a refusal.
  *
