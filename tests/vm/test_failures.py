@@ -16,7 +16,7 @@ MODULE_LICENSE("GPL");
 
 
 def run(*argv, **options):
-    return subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, **options)
+    return subprocess.run(argv, input="", capture_output=True, text=True, timeout=600, **options)
 
 
 def test_kernel_warning_fails_a_command_that_succeeded(tessera_vm, tmp_path):

@@ -29,7 +29,7 @@ class Hardware:
 
 @dataclass(frozen=True)
 class Machine:
-    qemu: subprocess.Popen[bytes]
+    cards: list[subprocess.Popen[bytes]]
     streams: dict[str, socket.socket]  # our end of each of STREAMS, and of "console"
 
 
@@ -117,12 +117,13 @@ def start(hardware: Hardware, image: Path, initramfs: bytes, options: str) -> It
                 stream = line.port(name, "virtconsole" if is_terminal else "virtserialport")
                 streams[name] = running.enter_context(stream)
 
+            cards = []
             for index in range(hardware.cards):
                 link, control = (
                     handed_over.enter_context(s).fileno() for s in add_card(line, index)
                 )
                 argv = [*hardware.card_command, "--guest-ram", f"/proc/self/fd/{ram}"]
                 argv += ["--socket-fd", str(link), "--control-fd", str(control)]
-                running.enter_context(child(argv, output=2, fds=(ram, link, control)))
-            qemu = running.enter_context(child(line.argv, output=2, fds=line.fds))
-        yield Machine(qemu, streams)
+                cards.append(running.enter_context(child(argv, output=2, fds=(ram, link, control))))
+            running.enter_context(child(line.argv, output=2, fds=line.fds))
+        yield Machine(cards, streams)

@@ -3,6 +3,7 @@
 
 import base64
 import queue
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -13,6 +14,8 @@ from . import streams
 from .kernel_log import KernelLog
 from .machine import Machine
 from .messages import EXIT_TIMEOUT, VmError
+
+Task = Callable[[], None]
 
 
 @dataclass
@@ -60,19 +63,27 @@ class Outcome:
         return self.status
 
 
-def wait_for(tasks: list[Callable[[], None]], timeout: float | None) -> bool:
-    """Run the tasks side by side. Raise the first failure, or return whether all ended in time."""
+def watch_card(index: int, card: subprocess.Popen[bytes]) -> None:
+    """QEMU would wait for ever for a card that fails to start."""
+    if (status := card.wait()) != 0:
+        how = f"signal {-status}" if status < 0 else f"status {status}"
+        raise VmError(f"the tessera-device of card {index} ended with {how}")
+
+
+def wait_for(tasks: list[Task], watchers: list[Task], timeout: float | None) -> bool:
+    """Run all side by side. Raise the first failure, or return whether the tasks ended in time."""
     ended: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
 
-    def attempt(task: Callable[[], None]) -> None:
+    def attempt(task: Task) -> None:
         try:
             task()
         except Exception as error:
             ended.put(error)
         else:
-            ended.put(None)
+            if task in tasks:
+                ended.put(None)
 
-    for task in tasks:
+    for task in tasks + watchers:
         streams.in_background(partial(attempt, task))
     deadline = None if timeout is None else time.monotonic() + timeout
     for _ in tasks:
@@ -96,11 +107,12 @@ def follow(
     console = streams.lines(streams.chunks(machine.streams["console"]))
 
     streams.in_background(partial(streams.send_all, 0, machine.streams["stdin"]))
-    tasks: list[Callable[[], None]] = [
+    tasks: list[Task] = [
         partial(streams.write_all, streams.read_ahead(stdout) if terminal else stdout, 1),
         partial(streams.write_all, stderr, 2),
         partial(outcome.read_report, streams.lines(report)),
         partial(outcome.read_console, console, verbose),
     ]
-    outcome.timed_out = not wait_for(tasks, timeout)
+    watchers: list[Task] = [partial(watch_card, *card) for card in enumerate(machine.cards)]
+    outcome.timed_out = not wait_for(tasks, watchers, timeout)
     return outcome
