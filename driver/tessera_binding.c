@@ -181,7 +181,7 @@ static int bind_device(struct tessera_binding *binding, struct tsr_hw_command *b
 {
 	bind->flags = TSR_HW_BIND_DEVICE | TSR_HW_BIND_CLEAR;
 	bind->bind.address = cpu_to_le64(binding->bo->range.start);
-	return tessera_call(binding->ctx, bind, binding->bo->base.size, NULL);
+	return tessera_call_sliced(binding->ctx, bind, NULL);
 }
 
 /* Needs drm_dev_enter(), which keeps tessera_binding_unmap_all() away. */
@@ -206,7 +206,7 @@ static int bind_host(struct tessera_binding *binding, struct tsr_hw_command *bin
 	bind->flags = binding->bo->read_only ? TSR_HW_BIND_READ_ONLY : 0;
 	bind->bind.num_segments = cpu_to_le32(binding->sgt->nents);
 	bind->bind.address = cpu_to_le64(binding->pieces[0].dma);
-	ret = tessera_call(binding->ctx, bind, 0, NULL);
+	ret = tessera_call(binding->ctx, bind);
 	/* Without a reply the card may still be reading the list. */
 	if (!ret)
 		free_segments(binding, dev);

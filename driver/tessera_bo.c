@@ -201,6 +201,8 @@ static int mmap_import(struct tessera_bo *bo, struct vm_area_struct *vma)
 	/* The mapping becomes the exporter's, and holds the dma-buf in place of this object. */
 	vma->vm_private_data = NULL;
 	vma->vm_ops = NULL;
+	/* The GEM core insists on it, and not every exporter sets it. */
+	vm_flags_set(vma, VM_DONTEXPAND);
 	ret = dma_buf_mmap(bo->import, vma, 0);
 	if (!ret)
 		drm_gem_object_put(&bo->base);

@@ -123,6 +123,18 @@ int tessera_context_new_id(struct tessera_context *ctx, struct ida *slots, u32 *
 	return 0;
 }
 
+/* The card's time on the context. It never goes back, whatever the card writes. */
+u64 tessera_context_busy_ns(struct tessera_context *ctx)
+{
+	struct tessera_device *tdev = ctx->tdev;
+
+	guard(tessera)(tdev);
+	if (!ctx->error)
+		ctx->busy_ns = max(ctx->busy_ns,
+				   le64_to_cpu(READ_ONCE(tdev->link.shared->usage[ctx->number])));
+	return ctx->busy_ns;
+}
+
 void tessera_context_notify(struct tessera_context *ctx)
 {
 	lockdep_assert_held(&ctx->tdev->lock);

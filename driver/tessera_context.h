@@ -58,6 +58,7 @@ struct tessera_context {
 struct tessera_context *tessera_context_create(struct tessera_device *tdev);
 void tessera_context_put(struct tessera_context *ctx);
 int tessera_context_new_id(struct tessera_context *ctx, struct ida *slots, u32 *id);
+u64 tessera_context_busy_ns(struct tessera_context *ctx);
 int tessera_context_mmap_status(struct tessera_context *ctx, struct vm_area_struct *vma);
 
 /* These need &tessera_device.lock. */

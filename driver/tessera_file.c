@@ -24,7 +24,7 @@ static void destroy_context(struct tessera_context *ctx)
 
 	tessera_queue_cancel_all(ctx);
 	tessera_program_unload_all(ctx);
-	ret = tessera_call(ctx, &destroy, 0, NULL);
+	ret = tessera_call(ctx, &destroy);
 	tessera_queue_forget_all(ctx, ret);
 
 	/* A link that is still up has brought the reply, or is newer than the context. */
@@ -50,7 +50,7 @@ static int create_context(struct tessera_device *tdev, struct drm_file *file)
 
 	create.create_context.user = cpu_to_le32(ctx->user->number);
 	create.create_context.usage = tessera_link_address(link, &link->shared->usage[ctx->number]);
-	ret = tessera_call(ctx, &create, 0, NULL);
+	ret = tessera_call(ctx, &create);
 	if (ret)
 		destroy_context(ctx);
 	else
@@ -88,18 +88,6 @@ int tessera_file_mmap(struct file *filp, struct vm_area_struct *vma)
 	return drm_gem_mmap(filp, vma);
 }
 
-/* Never goes back, whatever the card writes. */
-static u64 busy_ns(struct tessera_context *ctx)
-{
-	struct tessera_device *tdev = ctx->tdev;
-
-	guard(tessera)(tdev);
-	if (!ctx->error)
-		ctx->busy_ns = max(ctx->busy_ns,
-				   le64_to_cpu(READ_ONCE(tdev->link.shared->usage[ctx->number])));
-	return ctx->busy_ns;
-}
-
 void tessera_file_show_fdinfo(struct drm_printer *out, struct drm_file *file)
 {
 	struct tessera_context *ctx = file->driver_priv;
@@ -107,7 +95,7 @@ void tessera_file_show_fdinfo(struct drm_printer *out, struct drm_file *file)
 	struct drm_gem_object *obj;
 	int handle;
 
-	drm_printf(out, "drm-engine-compute:\t%llu ns\n", busy_ns(ctx));
+	drm_printf(out, "drm-engine-compute:\t%llu ns\n", tessera_context_busy_ns(ctx));
 	drm_printf(out, "drm-engine-capacity-compute:\t%u\n", READ_ONCE(ctx->tdev->card.num_cores));
 
 	spin_lock(&file->table_lock);

@@ -97,7 +97,7 @@ int tessera_program_load_ioctl(struct drm_device *drm, void *data, struct drm_fi
 
 	id = program->id;
 	load.load.id = cpu_to_le32(id);
-	ret = tessera_call(ctx, &load, args->length, &reply);
+	ret = tessera_call_sliced(ctx, &load, &reply);
 	if (ret)
 		args->fault = reply;
 	else

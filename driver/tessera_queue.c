@@ -99,7 +99,7 @@ static void queue_destroy(struct tessera_queue *queue)
 	};
 
 	queue_cancel(queue);
-	queue_forget(queue, tessera_call(queue->ctx, &destroy, 0, NULL));
+	queue_forget(queue, tessera_call(queue->ctx, &destroy));
 }
 
 /* Comes before the destruction of a context on the card. */
@@ -162,7 +162,7 @@ int tessera_queue_create_ioctl(struct drm_device *drm, void *data, struct drm_fi
 		return PTR_ERR(queue);
 
 	create.queue = cpu_to_le32(queue->number);
-	ret = tessera_call(ctx, &create, 0, NULL);
+	ret = tessera_call(ctx, &create);
 	if (!ret)
 		ret = xa_alloc_cyclic(&ctx->queues, &args->id, queue, xa_limit_31b,
 				      &ctx->next_queue_id, GFP_KERNEL);

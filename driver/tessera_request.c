@@ -6,13 +6,10 @@
  * waited for, and ends only when the card cannot reach the thing released.
  */
 
-#include <linux/sizes.h>
+#include <linux/slab.h>
 
 #include "tessera_request.h"
 #include "tessera_trace.h"
-
-/* The slowest that a card may clear or verify memory before it is taken for dead. */
-#define LEAST_BYTES_PER_MS SZ_16K
 
 struct call {
 	struct tessera_request request;
@@ -77,61 +74,128 @@ static void end_call(struct tessera_device *tdev, struct tessera_request *reques
 	complete(&call->done);
 }
 
-/*
- * The wait is bounded, and so needs no signals: a caller never has to undo a request whose outcome
- * it does not know, other than on a link that is down.
- */
-static int call_and_wait(struct tessera_device *tdev, struct tessera_context *ctx,
-			 const struct tsr_hw_command *command, u64 bytes,
-			 struct drm_tessera_fault *fault)
+static void end_orphan(struct tessera_device *tdev, struct tessera_request *request,
+		       const struct tsr_hw_fault *answer)
 {
-	unsigned long timeout = tessera_reply_timeout() +
-				msecs_to_jiffies(min_t(u64, bytes / LEAST_BYTES_PER_MS, INT_MAX));
-	struct call call = { .request = { .command = *command, .end = end_call } };
+	kfree(container_of(request, struct call, request));
+}
 
-	init_completion(&call.done);
-	call.request.command.context = cpu_to_le16(ctx ? ctx->number : 0);
-	scoped_guard(tessera, tdev) {
-		if (ctx && ctx->error)
-			return ctx->error;
-		request_start(tdev, &call.request, &tdev->link.calls);
-	}
+/* @ctx is NULL for a request that needs none. */
+static int call_start(struct tessera_device *tdev, struct tessera_context *ctx, struct call *call,
+		      const struct tsr_hw_command *command)
+{
+	*call = (struct call){ .request = { .command = *command, .end = end_call } };
+	call->request.command.context = cpu_to_le16(ctx ? ctx->number : 0);
+	init_completion(&call->done);
 
-	if (!wait_for_completion_timeout(&call.done, timeout)) {
-		guard(tessera)(tdev);
-		if (!completion_done(&call.done)) {
-			tessera_link_fail(tdev, "request %#x got no reply in %u ms", command->op,
-					  jiffies_to_msecs(timeout));
-			request_end(tdev, &call.request, NULL);
-		}
-	}
+	guard(tessera)(tdev);
+	if (ctx && ctx->error)
+		return ctx->error;
+	request_start(tdev, &call->request, &tdev->link.calls);
+	return 0;
+}
 
-	if (!call.answered)
-		return ctx ? READ_ONCE(ctx->error) ?: -EIO : -EIO;
-	if (fault)
-		*fault = call.fault;
-	return call.fault.status ? tessera_status_errno(tdev, call.fault.status) : 0;
+static void call_time_out(struct tessera_device *tdev, struct call *call)
+{
+	guard(tessera)(tdev);
+	if (completion_done(&call->done))
+		return;
+	tessera_link_fail(tdev, "request %#x got no reply in %u ms", call->request.command.op,
+			  READ_ONCE(tessera_reply_timeout_ms));
+	request_end(tdev, &call->request, NULL);
+}
+
+static int call_result(struct tessera_device *tdev, struct tessera_context *ctx, struct call *call)
+{
+	if (!call->answered)
+		return ctx && READ_ONCE(ctx->error) == -ENODEV ? -ENODEV : -EIO;
+	return call->fault.status ? tessera_status_errno(tdev, call->fault.status) : 0;
+}
+
+static int call_promptly(struct tessera_device *tdev, struct tessera_context *ctx,
+			 const struct tsr_hw_command *command)
+{
+	struct call call;
+	int ret;
+
+	ret = call_start(tdev, ctx, &call, command);
+	if (ret)
+		return ret;
+	if (!wait_for_completion_timeout(&call.done, tessera_reply_timeout()))
+		call_time_out(tdev, &call);
+	return call_result(tdev, ctx, &call);
 }
 
 /**
- * tessera_call() - Make a request and wait for its reply.
+ * tessera_call() - Make a request that the card answers at once, and wait for the reply.
  * @ctx: The context that it concerns.
  * @command: The request, without its context and tag.
- * @bytes: How much memory the card must work through, which earns it more time.
- * @fault: NULL, or gets the reply if there is one.
+ *
+ * The wait is bounded and ignores signals, so it also serves a process that is dying.
  *
  * Return: 0, the error of the card's status, or -EIO or -ENODEV if there was no reply.
  */
-int tessera_call(struct tessera_context *ctx, const struct tsr_hw_command *command, u64 bytes,
-		 struct drm_tessera_fault *fault)
+int tessera_call(struct tessera_context *ctx, const struct tsr_hw_command *command)
 {
-	return call_and_wait(ctx->tdev, ctx, command, bytes, fault);
+	return call_promptly(ctx->tdev, ctx, command);
 }
 
 /* As tessera_call(), for a request that needs no context. */
 int tessera_call_card(struct tessera_device *tdev, const struct tsr_hw_command *command)
 {
-	return call_and_wait(tdev, NULL, command, 0, NULL);
+	return call_promptly(tdev, NULL, command);
+}
+
+/* Leaves the call to be freed by its reply. Returns false if that has just come. */
+static bool call_orphan(struct tessera_device *tdev, struct call *call)
+{
+	guard(tessera)(tdev);
+	if (completion_done(&call->done))
+		return false;
+	call->request.end = end_orphan;
+	return true;
+}
+
+/**
+ * tessera_call_sliced() - Make a request that the card works on in the context's share of time.
+ * @ctx: The context that it concerns.
+ * @command: The request, without its context and tag.
+ * @fault: NULL, or gets the reply if there is one.
+ *
+ * A user can make that share as small as they like, so a fixed time-out would let anyone reset the
+ * card. It is at fault only if it neither answers nor spends any time on the context.
+ *
+ * Return: As tessera_call(), or -ENOMEM, or -EINTR if the caller is killed.
+ */
+int tessera_call_sliced(struct tessera_context *ctx, const struct tsr_hw_command *command,
+			struct drm_tessera_fault *fault)
+{
+	struct call *call __free(kfree) = kmalloc(sizeof(*call), GFP_KERNEL_ACCOUNT);
+	struct tessera_device *tdev = ctx->tdev;
+	u64 before, busy = tessera_context_busy_ns(ctx);
+	long ret;
+
+	if (!call)
+		return -ENOMEM;
+	ret = call_start(tdev, ctx, call, command);
+	if (ret)
+		return ret;
+
+	do {
+		ret = wait_for_completion_killable_timeout(&call->done, tessera_reply_timeout());
+		before = busy;
+		busy = tessera_context_busy_ns(ctx);
+	} while (!ret && busy != before);
+
+	if (!ret)
+		call_time_out(tdev, call);
+	if (ret < 0 && call_orphan(tdev, call)) {
+		call = NULL;
+		return -EINTR;
+	}
+	if (fault)
+		*fault = call->fault;
+	return call_result(tdev, ctx, call);
 }
 
 void tessera_request_fail_calls(struct tessera_device *tdev)
@@ -203,7 +267,7 @@ void tessera_settle(struct tessera_context *ctx)
 
 	/* Pairs with release_work(). */
 	if (atomic_read_acquire(&ctx->tdev->releases))
-		tessera_call(ctx, &barrier, 0, NULL);
+		tessera_call(ctx, &barrier);
 	flush_workqueue(ctx->tdev->release_wq);
 }
 

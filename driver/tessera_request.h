@@ -39,8 +39,9 @@ struct tessera_release {
 	void (*free)(struct tessera_release *release);
 };
 
-int tessera_call(struct tessera_context *ctx, const struct tsr_hw_command *command, u64 bytes,
-		 struct drm_tessera_fault *fault);
+int tessera_call(struct tessera_context *ctx, const struct tsr_hw_command *command);
+int tessera_call_sliced(struct tessera_context *ctx, const struct tsr_hw_command *command,
+			struct drm_tessera_fault *fault);
 int tessera_call_card(struct tessera_device *tdev, const struct tsr_hw_command *command);
 void tessera_release(struct tessera_context *ctx, struct tessera_release *release, u8 op, u32 id,
 		     void (*free)(struct tessera_release *release));
