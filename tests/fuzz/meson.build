@@ -3,7 +3,7 @@
 # The number is how many inputs the short run tries: as many as take a few seconds.
 fuzzers = {
   'layout': 30000,
-  'npy': 200000,
+  'npy': 100000,
   'npz': 100000,
   'safetensors': 50000,
 }

@@ -72,6 +72,8 @@ static struct tsr_error *find_directory(struct archive *zip)
 
 	/* Only a comment may follow the last record. */
 	for (uint64_t comment = 0; comment <= UINT16_MAX && !end; comment++) {
+		if (!holds(zip, end_record.size, comment))
+			break;
 		at = zip->size - end_record.size - comment;
 		end = record_at(zip, at, &end_record);
 		if (end && get(end, 20, 2) > comment)
