@@ -27,6 +27,6 @@ tessera_tool = executable('tessera',
   ),
   c_args: '-DVERSION="@0@"'.format(meson.project_version()),
   dependencies: [tessera_dep, json, liburing, threads],
-  build_by_default: false,
+  install: true,
   install_rpath: '$ORIGIN/../' + get_option('libdir'),
 )

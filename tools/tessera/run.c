@@ -134,14 +134,13 @@ static struct tsr_error *print_profile(struct tsr_event *launch)
 	TRY(tsr_event_profile(launch, &entries, &count));
 	for (size_t i = 0; i < count; i++)
 		total += entries[i].total_ns;
-	printf("%6s %12s %7s %10s  %s\n", "#", "time (ms)", "share", "runs", "instruction");
+	printf("%6s %12s %7s  %s\n", "#", "time (ms)", "share", "instruction");
 	for (size_t i = 0; i < count; i++) {
 		const struct tsr_profile_entry *entry = &entries[i];
 
-		printf("%6zu %12.3f %6.1f%% %10" PRIu64 "  %s%s%s\n", i,
-		       (double)entry->total_ns / 1e6,
-		       100 * (double)entry->total_ns / (double)(total ?: 1), entry->runs,
-		       entry->name, *entry->location ? "  at " : "", entry->location);
+		printf("%6zu %12.3f %6.1f%%  %s%s%s\n", i, (double)entry->total_ns / 1e6,
+		       100 * (double)entry->total_ns / (double)(total ?: 1), entry->name,
+		       *entry->location ? "  at " : "", entry->location);
 	}
 	printf("%6s %12.3f\n", "total", (double)total / 1e6);
 	return NULL;

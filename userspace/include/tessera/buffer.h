@@ -2,7 +2,7 @@
 /*
  * Buffers: tensors in device memory. Work on a buffer takes effect in the order of the calls, on
  * whichever queues. If the work that wrote a buffer failed, so does all that reads it, until the
- * whole buffer is written again.
+ * whole buffer is written again: in the call, if that is known by then, or else in its outcome.
  *
  * A copy with a NULL @done returns when it has ended. Otherwise it returns at once, with an event
  * that the caller destroys, and the tensor's elements (not its dims or strides) are in use until then.

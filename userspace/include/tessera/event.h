@@ -35,8 +35,8 @@ TSR_API TSR_MUST_CHECK struct tsr_error *tsr_event_wait(struct tsr_event *event,
 TSR_API bool tsr_event_query(struct tsr_event *event);
 
 /*
- * Asks that unfinished work end with TSR_CANCELLED, and does not wait for that. All other
- * unfinished work of its queue ends with it.
+ * Asks that unfinished work end with TSR_CANCELLED, and does not wait for that. What is queued
+ * behind it ends with it.
  */
 TSR_API void tsr_event_cancel(struct tsr_event *event);
 

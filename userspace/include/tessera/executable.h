@@ -15,7 +15,8 @@ struct tsr_program;
 
 /*
  * Serves one send or recv, on a thread of the launch's own. It reads what was sent from the
- * row-major @tensors, or fills them. An error that it returns becomes the launch's.
+ * row-major @tensors, or fills them. Calls keep the program's order, and the launch's event waits
+ * for the last. An error that it returns becomes the launch's.
  */
 typedef struct tsr_error *tsr_host_fn(void *context, const struct tsr_tensor *tensors,
 				      size_t count);
@@ -43,12 +44,13 @@ struct tsr_launch_options {
 	const bool *keep; /* one for each argument: true exempts it from TSR_LAUNCH_DONATE */
 	const struct tsr_host_call *host_calls; /* one for each channel of a send or recv */
 	size_t num_host_calls;
+	struct tsr_feed *const *other_feeds; /* for a program that feeds items of several types */
+	size_t num_other_feeds;
 };
 
 struct tsr_profile_entry {
 	const char *name; /* of the instruction */
 	const char *location; /* in the source, or "" */
-	uint64_t runs;
 	uint64_t total_ns;
 };
 

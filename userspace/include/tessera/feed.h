@@ -29,6 +29,7 @@ struct tsr_feed_options {
 	size_t size;
 	uint32_t flags; /* enum tsr_feed_flags */
 	uint32_t depth; /* room for at least this many items; by default, to suit their size */
+	size_t index; /* among the program's types of item in this direction, in their order */
 };
 
 /* It also serves any other executable of the device whose items have the same shapes. */

@@ -52,10 +52,10 @@ TSR_API TSR_MUST_CHECK struct tsr_error *tsr_queue_create(struct tsr_device *dev
 							  const struct tsr_queue_options *options,
 							  struct tsr_queue **queue);
 
-/* Its work goes on, except what tsr_queue_take() has yet to give out. */
+/* Its work goes on, unless the queue is external: that is cancelled. */
 TSR_API void tsr_queue_destroy(struct tsr_queue *queue);
 
-/* Makes the queue's later work wait, on the device, for @event, and fail if that fails. */
+/* Makes the queue's next work wait, on the device, for @event, and fail if that fails. */
 TSR_API TSR_MUST_CHECK struct tsr_error *tsr_queue_after(struct tsr_queue *queue,
 							 struct tsr_event *event);
 

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: MIT
+/* Choosing a device, setting it up, and taking it down when its last object has gone. */
+#include <stdio.h>
+#include <string.h>
+
+#include "runtime/card/card.h"
+#include "runtime/converter.h"
+#include "runtime/embedded.h"
+#include "runtime/queue.h"
+#include "runtime/service.h"
+
+/* For a card. The embedded device has its own. */
+#define DEFAULT_SPIN_NS 30000
+
+struct tsr_error *tsr_device_list(char ***names)
+{
+	struct tsr_node nodes[TSR_MAX_NODES + 1], *copies;
+	size_t count = tsr_nodes_find(nodes);
+	char **list;
+
+	nodes[count++] = (struct tsr_node){ TSR_EMBEDDED_NAME };
+	list = malloc((count + 1) * sizeof(*list) + count * sizeof(*nodes));
+	if (!list)
+		return tsr_error_no_memory();
+	copies = memcpy(list + count + 1, nodes, count * sizeof(*nodes));
+	for (size_t i = 0; i < count; i++)
+		list[i] = copies[i].name;
+	list[count] = NULL;
+	*names = list;
+	return NULL;
+}
+
+static struct tsr_error *unknown_name_error(const char *name, bool from_environment,
+					    const struct tsr_node *nodes, size_t count)
+{
+	char known[TSR_MAX_NODES * (TSR_NODE_NAME_SIZE + 2)] = "";
+	size_t length = 0;
+
+	for (size_t i = 0; i < count; i++)
+		length += snprintf(known + length, sizeof(known) - length, "%s, ", nodes[i].name);
+	return tsr_error_create(TSR_NOT_FOUND,
+				"there is no device \"%s\"%s: this machine has %s" TSR_EMBEDDED_NAME
+				"%s",
+				name, from_environment ? ", which TESSERA_DEVICE names" : "", known,
+				count ? "" : " (a card needs the tessera module loaded)");
+}
+
+static uint64_t card_spin_ns(const struct tsr_device_options *options)
+{
+	cpu_set_t allowed;
+
+	if (options->spin_ns)
+		return options->spin_ns < 0 ? 0 : options->spin_ns;
+	/* On one CPU, spinning only holds up the threads that the card is waiting for. */
+	if (!sched_getaffinity(0, sizeof(allowed), &allowed) && CPU_COUNT(&allowed) == 1)
+		return 0;
+	return DEFAULT_SPIN_NS;
+}
+
+static struct tsr_error *open_backend(const char *given, const struct tsr_device_options *options,
+				      struct tsr_backend **backend)
+{
+	const char *name = given && *given ? given : getenv("TESSERA_DEVICE");
+	struct tsr_node nodes[TSR_MAX_NODES];
+	size_t count;
+
+	if (name && strcmp(name, TSR_EMBEDDED_NAME) == 0)
+		return tsr_embedded_backend_open(options, backend);
+	count = tsr_nodes_find(nodes);
+	if (!name || !*name)
+		return count ? tsr_card_backend_open(nodes, card_spin_ns(options), backend) :
+			       tsr_embedded_backend_open(options, backend);
+	for (size_t i = 0; i < count; i++) {
+		if (strcmp(name, nodes[i].name) == 0)
+			return tsr_card_backend_open(&nodes[i], card_spin_ns(options), backend);
+	}
+	return unknown_name_error(name, name != given, nodes, count);
+}
+
+static struct tsr_error *choose_cpus(const struct tsr_device_options *options, cpu_set_t *cpus)
+{
+	CPU_ZERO(cpus);
+	if (options->num_cpus && !options->cpus)
+		return tsr_error_create(TSR_INVALID,
+					"tsr_device_options has num_cpus %u, but cpus is NULL",
+					options->num_cpus);
+	for (uint32_t i = 0; i < options->num_cpus; i++) {
+		if (options->cpus[i] < 0 || options->cpus[i] >= CPU_SETSIZE)
+			return tsr_error_create(TSR_INVALID,
+						"tsr_device_options.cpus has %d: give 0 to %d",
+						options->cpus[i], CPU_SETSIZE - 1);
+		CPU_SET(options->cpus[i], cpus);
+	}
+	if (!options->num_cpus && sched_getaffinity(0, sizeof(*cpus), cpus))
+		memset(cpus, 0xff, sizeof(*cpus));
+	return NULL;
+}
+
+static struct tsr_lane *find_busy_lane(struct tsr_device *device)
+{
+	struct tsr_lane *lane;
+
+	LIST_FOREACH(lane, &device->lanes, link) {
+		if (!tsr_lane_reached(lane, lane->recorded))
+			break;
+	}
+	return lane;
+}
+
+/* With the lock, which it drops to wait. */
+static void stop_work(struct tsr_device *device)
+{
+	struct tsr_lane *lane;
+
+	LIST_FOREACH(lane, &device->lanes, link) {
+		if (!tsr_lane_reached(lane, lane->recorded))
+			tsr_lane_cancel(lane, 1);
+	}
+	while ((lane = find_busy_lane(device))) {
+		uint64_t last = lane->recorded;
+
+		lane->refs++;
+		tsr_device_unlock(device);
+		tsr_lane_wait(lane, last, TSR_NEVER);
+		tsr_device_lock(device);
+		tsr_lane_put(lane);
+	}
+	while (device->host_threads)
+		pthread_cond_wait(&device->host_threads_ended, &device->lock);
+}
+
+static void destroy(struct tsr_device *device)
+{
+	struct tsr_lane *lane;
+
+	tsr_device_lock(device);
+	stop_work(device);
+	tsr_device_unlock(device);
+	tsr_service_destroy(device->watcher);
+	tsr_service_destroy(device->notifier);
+
+	tsr_device_reap(device);
+	tsr_converters_trim(device, 0);
+	if (device->queue)
+		tsr_queue_free(device->queue);
+	while ((lane = LIST_FIRST(&device->copy_lanes))) {
+		LIST_REMOVE(lane, copy_link);
+		tsr_lane_put(lane);
+	}
+	tsr_jobs_fini(device);
+	tsr_stock_fini(&device->blocks);
+	tsr_stock_fini(&device->buffers);
+	tsr_heap_fini(&device->memory);
+	tsr_heap_fini(&device->host_memory);
+	device->backend->ops->close(device->backend);
+	pthread_cond_destroy(&device->host_threads_ended);
+	pthread_mutex_destroy(&device->lock);
+	free(device);
+}
+
+static struct tsr_error *set_up(struct tsr_device *device, const struct tsr_device_options *options)
+{
+	static const struct tsr_queue_options defaults;
+	uint64_t limit = device->backend->info.memory_size;
+
+	if (options->memory_limit && options->memory_limit < limit)
+		limit = options->memory_limit;
+	tsr_forks_watch();
+	device->forks = tsr_forks;
+	device->destroy = destroy;
+	device->users = 1;
+	pthread_mutex_init(&device->lock, NULL);
+	pthread_cond_init(&device->host_threads_ended, NULL);
+	tsr_heap_init(&device->memory, device->backend, true, limit);
+	tsr_heap_init(&device->host_memory, device->backend, false, INT64_MAX);
+	return tsr_queue_make(device, &defaults, &device->queue);
+}
+
+struct tsr_error *tsr_device_open(const char *name, const struct tsr_device_options *theirs,
+				  struct tsr_device **opened)
+{
+	struct tsr_device_options options;
+	struct tsr_device *device;
+	struct tsr_error *error;
+
+	TSR_TRY(tsr_options_copy(&options, sizeof(options), theirs, "tsr_device_options"));
+	device = calloc(1, sizeof(*device));
+	if (!device)
+		return tsr_error_no_memory();
+	error = choose_cpus(&options, &device->cpus);
+	if (!error)
+		error = open_backend(name, &options, &device->backend);
+	if (error) {
+		free(device);
+		return error;
+	}
+	error = set_up(device, &options);
+	if (error)
+		destroy(device);
+	else
+		*opened = device;
+	return error;
+}
+
+void tsr_device_close(struct tsr_device *device)
+{
+	if (!device || tsr_device_is_inherited(device))
+		return;
+	tsr_device_lock(device);
+	tsr_device_leave(device);
+}
+
+struct tsr_error *tsr_device_stats(struct tsr_device *device, struct tsr_device_stats *theirs)
+{
+	struct tsr_device_stats stats;
+
+	TSR_TRY(tsr_device_check(device));
+	if (theirs->size < sizeof(theirs->size))
+		return tsr_error_create(
+			TSR_INVALID,
+			"tsr_device_stats.size is %zu: set it to sizeof(struct tsr_device_stats)",
+			theirs->size);
+	tsr_device_lock(device);
+	tsr_device_reap(device);
+	stats = (struct tsr_device_stats){
+		.size = theirs->size < sizeof(stats) ? theirs->size : sizeof(stats),
+		.memory_limit = device->memory.limit,
+		.memory_used = device->memory.used,
+		.memory_peak = device->memory.peak,
+		.memory_reserved = device->memory.reserved,
+		.allocations = device->memory.allocations + device->host_memory.allocations,
+		.commands = device->commands,
+		.submit_calls = device->backend->submit_calls,
+		.staged_bytes = device->staged_bytes,
+	};
+	tsr_device_unlock(device);
+	memcpy(theirs, &stats, stats.size);
+	return NULL;
+}
+
+struct tsr_error *tsr_device_reset(struct tsr_device *device)
+{
+	TSR_TRY(tsr_device_check(device));
+	if (!device->backend->ops->reset)
+		return tsr_needs_card_error(device, "a reset");
+	return device->backend->ops->reset(device->backend);
+}
