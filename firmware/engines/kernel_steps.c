@@ -2,10 +2,13 @@
 /* Translating vector bytecode to steps, and finding along what each one varies. */
 #include "engines/kernel_steps.h"
 
+#include <string.h>
+
 #include "engines/scalar.h"
 #include "engines/vop.h"
 
 enum cost {
+	COST_FUSED = 0, /* the step that it replaces has been counted */
 	COST_PLAIN = 1,
 	COST_MEMORY = 3,
 	COST_DIVIDE = 4,
@@ -161,6 +164,54 @@ static uint16_t compute(struct tsr_kernel *kernel, const struct tsr_isa_vop *vop
 										  COST_SCALAR);
 }
 
+/* The step for @vop's operand, if that is @code and can be done as a part of @vop. */
+static const struct tsr_step *absorbable(const struct tsr_kernel *kernel,
+					 const struct tsr_kernel_source *source,
+					 const struct tsr_isa_vop *vop, const uint16_t *from,
+					 unsigned int operand, enum tsr_isa_vop_code code)
+{
+	const struct tsr_step *step = &kernel->steps[from[operand]];
+
+	/* What varies less than the result is cheaper by itself. */
+	if (source->vops[tsr_vop_operand(vop, operand)].code != code || !step->lone ||
+	    kernel->steps[from[!operand]].varies & ~step->varies)
+		return NULL;
+	return step;
+}
+
+/* Finds one step for @vop and what makes its operands, and changes @from to suit. Or NULL. */
+static tsr_map_fn *fuse(const struct tsr_kernel *kernel, const struct tsr_kernel_source *source,
+			const struct tsr_isa_vop *vop, uint16_t *from)
+{
+	bool pairs =
+		vop->type == TSR_ISA_F32 && vop->code >= TSR_VOP_ADD && vop->code <= TSR_VOP_MUL;
+	bool rotates = vop->type <= TSR_ISA_U32 && vop->code == TSR_VOP_OR;
+	const struct tsr_step *inner, *right;
+
+	for (unsigned int i = 0; rotates && i < 2; i++) {
+		inner = absorbable(kernel, source, vop, from, i, TSR_VOP_SHL);
+		right = absorbable(kernel, source, vop, from, !i, TSR_VOP_SHR);
+		if (inner && right && inner->from[0] == right->from[0]) {
+			memcpy(from, (uint16_t[]){ inner->from[0], inner->from[1], right->from[1] },
+			       sizeof(inner->from));
+			return kernel->simd->fusions->shifts;
+		}
+	}
+	for (unsigned int i = 0; pairs && i < 2; i++) {
+		int code = source->vops[tsr_vop_operand(vop, i)].code;
+		int outer = i && vop->code == TSR_VOP_SUB ? 3 : vop->code - TSR_VOP_ADD;
+
+		inner = absorbable(kernel, source, vop, from, i, code);
+		if (inner && code >= TSR_VOP_ADD && code <= TSR_VOP_MUL &&
+		    inner->map == kernel->simd->arithmetic->of[code][TSR_ISA_F32]) {
+			memcpy(from, (uint16_t[]){ inner->from[0], inner->from[1], from[!i] },
+			       sizeof(inner->from));
+			return kernel->simd->fusions->pairs[outer][code - TSR_VOP_ADD];
+		}
+	}
+	return NULL;
+}
+
 static enum tsr_isa_type bits_type(enum tsr_isa_type small_float)
 {
 	return tsr_elements[small_float].size == 1 ? TSR_ISA_U8 : TSR_ISA_U16;
@@ -171,6 +222,7 @@ static uint16_t translate(struct tsr_kernel *kernel, const struct tsr_kernel_sou
 {
 	unsigned int arity = tsr_vop_arity(vop->code);
 	enum tsr_isa_type of;
+	tsr_map_fn *fused;
 	uint16_t from[3];
 
 	if (!arity)
@@ -195,7 +247,9 @@ static uint16_t translate(struct tsr_kernel *kernel, const struct tsr_kernel_sou
 	case TSR_VOP_REDUCE:
 		return reduce(kernel, vop, from[0]);
 	default:
-		return compute(kernel, vop, of, from);
+		fused = fuse(kernel, source, vop, from);
+		return fused ? append_map(kernel, fused, vop->type, from, COST_FUSED) :
+			       compute(kernel, vop, of, from);
 	}
 }
 
@@ -204,19 +258,25 @@ void tsr_kernel_translate(struct tsr_kernel *kernel, const struct tsr_kernel_sou
 {
 	uint16_t results[TSR_ISA_MAX_OPERANDS] = { 0 };
 
-	/* Until an operation is translated, its entry says whether it is needed. */
+	/* Until an operation is translated, its entry counts its uses. */
 	for (uint32_t i = source->num_vops; i--;) {
 		const struct tsr_isa_vop *vop = &source->vops[i];
 
 		values[i] |= vop->code == TSR_VOP_OUTPUT;
 		for (unsigned int j = 0; values[i] && j < tsr_vop_arity(vop->code); j++)
-			values[tsr_vop_operand(vop, j)] = 1;
+			values[tsr_vop_operand(vop, j)]++;
 	}
 	for (uint32_t i = 0; i < source->num_vops; i++) {
 		const struct tsr_isa_vop *vop = &source->vops[i];
+		uint32_t made = kernel->num_steps;
+		bool lone;
 
-		if (values[i])
-			values[i] = translate(kernel, source, vop, values);
+		if (!values[i])
+			continue;
+		lone = values[i] == 1;
+		values[i] = translate(kernel, source, vop, values);
+		if (values[i] >= made)
+			kernel->steps[values[i]].lone = lone;
 		if (vop->code == TSR_VOP_OUTPUT)
 			results[vop->imm] =
 				narrow(kernel, source->matrices[source->num_inputs + vop->imm].type,

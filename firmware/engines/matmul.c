@@ -114,8 +114,48 @@ static struct tsr_tile part_of(const struct block *block, const struct tsr_facto
 	return (struct tsr_tile){ block->batch * block->plan->k + k, first, depth, count };
 }
 
-/* Multiplies the b in @product by the block's rows of a, from term @k. */
-static void multiply_rows(const struct block *block, struct tsr_product *product, int64_t k)
+/* Joins each even line of the @lines in @from with the next, or with zeros, for which it has room. */
+static void pair_lines(const struct block *block, const struct tsr_grid *to, struct tsr_grid from,
+		       int64_t lines, int64_t lanes)
+{
+	struct tsr_grid odd = { from.at + from.line, 2 * from.line, from.lane };
+
+	if (lines % 2)
+		memset(from.at + lines * from.line, 0, from.line);
+	from.line *= 2;
+	block->plan->simd->multipliers->pair(to, &from, &odd, &from, tsr_pieces(lines, 2), lanes);
+}
+
+/* Returns the rows of @tile as lines. */
+static struct tsr_grid pack_rows(const struct block *block, const struct tsr_tile *tile)
+{
+	const struct tsr_matmul *plan = block->plan;
+	/* The pitch is never a power of two, which would crowd one set of a cache. */
+	struct tsr_grid packed = { (char *)block->scratch->a,
+				   (tsr_whole(tile->lanes, TSR_CHUNK) | TSR_CHUNK) * plan->size,
+				   plan->size };
+
+	fetch(block, &plan->a, *tile, packed);
+	if (!plan->a.along_k) {
+		if (plan->paired)
+			pair_lines(block, &packed, packed, tile->lines, tile->lanes);
+		return (struct tsr_grid){ packed.at, packed.lane, packed.line };
+	}
+	if (plan->paired) {
+		struct tsr_grid halves = { packed.at + sizeof(block->scratch->a) / 2,
+					   packed.line / 2, 2 };
+
+		pad(block, tile, packed);
+		plan->simd->converts->narrow[TSR_ISA_S16](&halves, &packed, &packed, &packed,
+							  tile->lines, tile->lanes);
+		return (struct tsr_grid){ halves.at, halves.line, packed.lane };
+	}
+	return packed;
+}
+
+/* Multiplies the b in @product by the block's rows of a, for @depth terms from @k. */
+static void multiply_rows(const struct block *block, const struct tsr_multiplier *multiplier,
+			  struct tsr_product *product, int64_t k, int64_t depth)
 {
 	const struct tsr_matmul *plan = block->plan;
 	const struct tsr_factor *a = &plan->a;
@@ -124,51 +164,44 @@ static void multiply_rows(const struct block *block, struct tsr_product *product
 
 	for (int64_t row = 0; row < block->rows; row += product->rows) {
 		int64_t left = block->rows - row;
-		struct tsr_tile tile =
-			part_of(block, a, plan->m, block->row + row, left, k, product->depth);
+		struct tsr_tile tile = part_of(block, a, plan->m, block->row + row, left, k, depth);
 
 		product->rows = left;
 		if (!in_place || !tsr_matrix_find(&a->matrix, block->slice->operands[a->operand],
 						  &tile, &product->a)) {
-			/* The pitch is never a power of two, which would crowd one set of a cache. */
-			struct tsr_grid packed = { (char *)block->scratch->a, 0, plan->size };
-
 			product->rows = tsr_least(left, TSR_MATMUL_STRIP);
 			tile = part_of(block, a, plan->m, block->row + row, product->rows, k,
-				       product->depth);
-			packed.line = (tsr_whole(tile.lanes, TSR_CHUNK) | TSR_CHUNK) * plan->size;
-			fetch(block, a, tile, packed);
-			product->a = a->along_k ? packed :
-						  (struct tsr_grid){ packed.at, packed.lane,
-								     packed.line };
+				       depth);
+			product->a = pack_rows(block, &tile);
 		}
 		product->sums.at = block->sums.at + row * block->sums.line;
-		plan->multiplier->panels(product);
+		multiplier->panels(product);
 	}
 }
 
-/* Packs the b of @product, from term @k. */
-static void pack_panels(const struct block *block, const struct tsr_product *product, int64_t k)
+/* Packs the b of @product, for @depth terms from @k. */
+static void pack_panels(const struct block *block, const struct tsr_product *product, int64_t k,
+			int64_t depth)
 {
 	const struct tsr_matmul *plan = block->plan;
 	const struct tsr_factor *b = &plan->b;
-	int64_t width = plan->multiplier->columns;
-	int64_t strip = b->matrix.lanes.stride == tsr_elements[b->matrix.type].size ?
-				PACK_LINES :
-				product->depth;
+	int64_t strip =
+		b->matrix.lanes.stride == tsr_elements[b->matrix.type].size ? PACK_LINES : depth;
 
-	for (int64_t done = 0; done < product->depth; done += strip) {
-		struct tsr_grid to = product->b;
+	for (int64_t done = 0; done < depth; done += strip) {
+		struct tsr_grid to = product->b, fetched = to;
 
-		to.at += done * to.line;
-		for (int64_t j = 0; j < block->columns; j += width, to.at += product->panel) {
-			struct tsr_tile tile =
-				part_of(block, b, plan->n, block->column + j,
-					tsr_least(width, block->columns - j), k + done,
-					tsr_least(strip, product->depth - done));
+		to.at += (done >> plan->paired) * to.line;
+		for (int64_t j = 0; j < block->columns; j += plan->width, to.at += product->panel) {
+			struct tsr_tile tile = part_of(block, b, plan->n, block->column + j,
+						       tsr_least(plan->width, block->columns - j),
+						       k + done, tsr_least(strip, depth - done));
 
-			fetch(block, b, tile, to);
-			pad(block, &tile, to);
+			fetched.at = plan->paired ? (char *)block->scratch->a : to.at;
+			fetch(block, b, tile, fetched);
+			pad(block, &tile, fetched);
+			if (plan->paired)
+				pair_lines(block, &to, fetched, tile.lines, tile.lanes);
 		}
 	}
 }
@@ -177,7 +210,7 @@ static void sum_panels(const struct block *block, struct tsr_product *product, i
 		       int64_t end)
 {
 	const struct tsr_matmul *plan = block->plan;
-	int64_t wanted[3] = { block->batch, block->column, k }, width = plan->multiplier->columns;
+	int64_t wanted[3] = { block->batch, block->column, k }, width = plan->width;
 	/* An earlier batch of this slice has another tag, so only the first can be warm. */
 	bool packed = block->slice->warm && plan->slice_batches == 1 &&
 		      !memcmp(block->scratch->packed, wanted, sizeof(wanted));
@@ -185,13 +218,28 @@ static void sum_panels(const struct block *block, struct tsr_product *product, i
 	memcpy(block->scratch->packed, wanted, sizeof(wanted));
 	product->b = (struct tsr_grid){ block->scratch->b, width * plan->size, plan->size };
 	for (; k < end; k += plan->step, product->add = true) {
-		product->depth = tsr_least(plan->step, end - k);
+		int64_t depth = tsr_least(plan->step, end - k);
+
+		product->depth = plan->paired ? tsr_pieces(depth, 2) : depth;
 		product->panel = product->depth * product->b.line;
 		if (!packed)
-			pack_panels(block, product, k);
-		multiply_rows(block, product, k);
+			pack_panels(block, product, k, depth);
+		multiply_rows(block, plan->multiplier, product, k, depth);
 		product->b.at += tsr_pieces(block->columns, width) * product->panel;
 	}
+}
+
+/* Points @product at @tile of b, unpacked, and returns what can multiply by it. */
+static const struct tsr_multiplier *get_b(const struct block *block, const struct tsr_tile *tile,
+					  struct tsr_product *product)
+{
+	const struct tsr_matmul *plan = block->plan;
+
+	if (plan->unwidened && find_chunks(&plan->b.matrix, block->slice->operands[plan->b.operand],
+					   tile, &product->b))
+		return plan->unwidened;
+	product->b = get_chunks(block, &plan->b, tile, block->scratch->b);
+	return plan->multiplier;
 }
 
 static void sum_stream(const struct block *block, struct tsr_product *product, int64_t k,
@@ -199,14 +247,15 @@ static void sum_stream(const struct block *block, struct tsr_product *product, i
 {
 	const struct tsr_matmul *plan = block->plan;
 
-	product->panel = plan->multiplier->columns * plan->size;
 	for (; k < end; k += plan->step, product->add = true) {
 		struct tsr_tile tile = part_of(block, &plan->b, plan->n, block->column,
 					       block->columns, k, tsr_least(plan->step, end - k));
+		const struct tsr_multiplier *multiplier = get_b(block, &tile, product);
 
 		product->depth = tile.lines;
-		product->b = get_chunks(block, &plan->b, &tile, block->scratch->b);
-		multiply_rows(block, product, k);
+		product->panel = plan->width * product->b.lane;
+		product->ahead = tile.lines * product->b.line;
+		multiply_rows(block, multiplier, product, k, tile.lines);
 	}
 }
 
@@ -227,9 +276,8 @@ static void sum_dots(const struct block *block, struct tsr_product *product, int
 			product->columns = tsr_least(strip, block->columns - j);
 			tile = part_of(block, &plan->b, plan->n, block->column + j,
 				       product->columns, k, depth);
-			product->b = get_chunks(block, &plan->b, &tile, block->scratch->b);
 			product->sums.at = block->sums.at + j * plan->size;
-			plan->multiplier->dots(product);
+			get_b(block, &tile, product)->dots(product);
 		}
 	}
 }

@@ -36,11 +36,13 @@ struct tsr_factor {
 struct tsr_matmul {
 	const struct tsr_simd *simd;
 	const struct tsr_multiplier *multiplier;
+	const struct tsr_multiplier *unwidened; /* for a b that is used where it lies; or NULL */
 	struct tsr_factor a;
 	struct tsr_factor b;
 	struct tsr_kernel epilogue;
 	struct tsr_matrix *matrices; /* of the epilogue, as [batch, m] by [n] */
 	tsr_map_fn *add;
+	int64_t width; /* of a panel */
 	int64_t batches;
 	int64_t m;
 	int64_t n;
@@ -58,6 +60,7 @@ struct tsr_matmul {
 	enum tsr_matmul_method method;
 	uint8_t type;
 	uint8_t size; /* of an element */
+	bool paired; /* the factors are packed as pairs of S16 */
 	bool plain; /* the sum is the output, as it is */
 };
 

@@ -15,7 +15,7 @@
 #define PANEL_CACHE (256 << 10) /* a part of any second-level cache */
 #define SMALL_FACTOR (16 << 10) /* bytes that stay in the first level without packing */
 #define FEW_ROWS 8
-#define STREAM_STEP 16
+#define STREAM_STEP 8
 
 /* The dimensions of an operand, in the order of the result's, or for k of the larger factor's. */
 struct groups {
@@ -75,23 +75,48 @@ static bool init_factor(struct tsr_factor *factor, const struct tsr_matmul *plan
 	return tsr_matrix_init(&factor->matrix, task, view, &lines, factor->along_k ? k : own);
 }
 
+static bool fits_s16(const struct tsr_isa_view *view)
+{
+	return view->type >= TSR_ISA_PRED && view->type <= TSR_ISA_S16;
+}
+
+static void choose_method(struct tsr_matmul *plan, const struct tsr_task *task,
+			  const struct groups *groups)
+{
+	const struct tsr_simd_multipliers *multipliers = plan->simd->multipliers;
+	const struct tsr_isa_view *b = &task->operands[plan->b.operand];
+	bool along_n = is_contiguous(&groups->own[plan->b.operand], tsr_task_dims(task, b));
+	bool along_k = is_contiguous(&groups->k[plan->b.operand], tsr_task_dims(task, b));
+	/* A narrow b is much like a panel already. */
+	int64_t few = along_n && plan->n <= 64 ? 64 : 2 * FEW_ROWS;
+
+	plan->multiplier = &multipliers->of[plan->type];
+	if (plan->m <= FEW_ROWS && plan->k >= 2 * (int64_t)TSR_CHUNK &&
+	    (plan->n < FEW_ROWS || (along_k && !along_n))) {
+		plan->method = TSR_MATMUL_DOTS;
+	} else if (plan->m > FEW_ROWS / 2 && plan->type <= TSR_ISA_U32 &&
+		   fits_s16(task->operands) && fits_s16(task->operands + 1)) {
+		plan->multiplier = &multipliers->pairs;
+		plan->paired = true;
+	} else if (plan->m <= few || plan->k * plan->n <= SMALL_FACTOR / plan->size) {
+		plan->method = TSR_MATMUL_STREAM;
+	}
+	if (plan->m < FEW_ROWS / 2 && b->type == TSR_ISA_BF16 && plan->type == TSR_ISA_F32)
+		plan->unwidened = &multipliers->bf16;
+}
+
 static bool init_factors(struct tsr_matmul *plan, const struct tsr_task *task,
 			 const struct groups *groups)
 {
 	int a = plan->a.operand, b = plan->b.operand;
 	const struct tsr_isa_dim *a_dims = tsr_task_dims(task, &task->operands[a]);
 	const struct tsr_isa_dim *b_dims = tsr_task_dims(task, &task->operands[b]);
-	bool b_along_k = is_contiguous(&groups->k[b], b_dims);
 
 	plan->batches = tsr_group_size(&groups->batch, a_dims);
 	plan->m = tsr_group_size(&groups->own[a], a_dims);
 	plan->n = tsr_group_size(&groups->own[b], b_dims);
 	plan->k = tsr_group_size(&groups->k[a], a_dims);
-	if (plan->m <= FEW_ROWS && plan->k >= 2 * (int64_t)TSR_CHUNK &&
-	    (plan->n < FEW_ROWS || (b_along_k && !is_contiguous(&groups->own[b], b_dims))))
-		plan->method = TSR_MATMUL_DOTS;
-	else if (plan->m <= 2 * (int64_t)FEW_ROWS || plan->k * plan->n <= SMALL_FACTOR / plan->size)
-		plan->method = TSR_MATMUL_STREAM;
+	choose_method(plan, task, groups);
 	plan->b.along_k = plan->method == TSR_MATMUL_DOTS;
 	plan->a.along_k = plan->b.along_k || is_contiguous(&groups->k[a], a_dims) ||
 			  !is_contiguous(&groups->own[a], a_dims);
@@ -148,16 +173,17 @@ static int64_t choose_columns(const struct tsr_matmul *plan, int64_t work, int64
 	case TSR_MATMUL_DOTS:
 		return tsr_even_piece(plan->n, tsr_least(wanted, TSR_MATMUL_STAGE), TSR_CHUNK);
 	case TSR_MATMUL_STREAM:
-		least = plan->m > FEW_ROWS / 2 ? 128 : 256;
+		/* Memory streams best in long runs, if there are enough of them to go round. */
+		least = plan->m > FEW_ROWS / 2 ? 128 : tsr_within(plan->n / 4, 256, 1024);
 		return tsr_even_piece(plan->n, tsr_within(wanted, least, 1024),
 				      plan->n > 64 ? 64 : TSR_CHUNK);
 	default:
 		least = packs_a(plan) ? tsr_within(plan->m, 64, 256) : 64;
 		wanted = tsr_least(tsr_most(wanted, tsr_least(plan->m / 4, 256)),
 				   PANEL_CACHE / plan->size / plan->k);
-		return tsr_least(tsr_even_piece(plan->n, tsr_within(wanted, least, 512),
-						plan->multiplier->columns),
-				 tsr_whole(plan->n, TSR_CHUNK));
+		return tsr_least(
+			tsr_even_piece(plan->n, tsr_within(wanted, least, 512), plan->width),
+			tsr_whole(plan->n, TSR_CHUNK));
 	}
 }
 
@@ -168,12 +194,12 @@ static int64_t choose_step(const struct tsr_matmul *plan)
 	if (plan->method == TSR_MATMUL_DOTS)
 		step = TSR_MATMUL_STAGE;
 	else if (plan->method == TSR_MATMUL_STREAM)
-		step = tsr_most(SMALL_FACTOR / line, plan->m > 2 ? 2 * STREAM_STEP : STREAM_STEP);
+		step = tsr_most(SMALL_FACTOR / line, plan->m > 2 ? 4 * STREAM_STEP : STREAM_STEP);
 	else
 		step = PANEL_CACHE / line;
 	if (plan->method != TSR_MATMUL_DOTS)
 		step = tsr_least(step, TSR_MATMUL_STEP);
-	return tsr_even_piece(plan->k, step, TSR_CHUNK);
+	return tsr_even_piece(plan->k, step, tsr_least(step, TSR_CHUNK));
 }
 
 /* What one multiplication costs, with that of fetching b where few rows share it. */
@@ -183,7 +209,7 @@ static int64_t weight_of(const struct tsr_matmul *plan)
 	const struct tsr_factor *b = &plan->b;
 	bool slow = b->convert || b->matrix.lanes.stride != tsr_elements[b->matrix.type].size;
 
-	return weights[plan->type] + (slow ? 32 : 6) / plan->m;
+	return (plan->paired ? 1 : weights[plan->type]) + (slow ? 32 : 6) / plan->m;
 }
 
 /* Returns the work in a slice. */
@@ -202,17 +228,17 @@ static int64_t choose_blocks(struct tsr_matmul *plan)
 	plan->step = choose_step(plan);
 	columns = tsr_least(plan->columns, plan->n);
 	if (plan->method == TSR_MATMUL_PANELS)
-		longest = TSR_MATMUL_PANEL_BYTES / plan->size /
-			  tsr_whole(plan->columns, plan->multiplier->columns);
+		longest =
+			TSR_MATMUL_PANEL_BYTES / plan->size / tsr_whole(plan->columns, plan->width);
 	/* A block is tall enough to pay for fetching b, unless its epilogue alone is too long. */
 	tall = tsr_least(tall, 4 * (int64_t)MOST_WORK / (columns * finish));
 	tall = tsr_within(work / tsr_times(plan->columns, each), tall,
 			  TSR_MATMUL_BLOCK / plan->columns);
 	tall = tsr_least(tall, TSR_MATMUL_BLOCK / plan->columns);
-	plan->rows = tsr_least(
-		plan->m,
-		tsr_even_piece(plan->m, tall,
-			       tall < plan->multiplier->rows ? 1 : plan->multiplier->rows));
+	plan->rows = tsr_least(plan->m, tsr_even_piece(plan->m, tall,
+						       tall < plan->simd->multipliers->rows ?
+							       1 :
+							       plan->simd->multipliers->rows));
 	area = plan->rows * plan->columns;
 	plan->slice_batches = 1;
 	if (plan->rows == plan->m && plan->columns >= plan->n)
@@ -256,7 +282,7 @@ enum tsr_verdict tsr_matmul_plan(const struct tsr_engines *engines, struct tsr_t
 	plan->simd = engines->data;
 	plan->type = task->instr->type;
 	plan->size = tsr_elements[plan->type].size;
-	plan->multiplier = &plan->simd->multipliers[plan->type];
+	plan->width = plan->simd->multipliers->columns[plan->size == 8];
 	plan->add = plan->simd->arithmetic->of[TSR_VOP_ADD][plan->type];
 	plan->a.operand = should_exchange(&groups, tsr_task_dims(task, out));
 	plan->b.operand = !plan->a.operand;

@@ -30,19 +30,14 @@ firmware_variants += static_library('engines',
   include_directories: [firmware_inc, uapi_inc],
 )
 
-simd_sources = files(
-  'simd/arithmetic.c',
-  'simd/butterfly.c',
-  'simd/convert.c',
-  'simd/function.c',
-  'simd/move.c',
-  'simd/multiply.c',
-  'simd/reduction.c',
-  'simd/variant.c',
-)
-# Each operation of a kernel is a function, so contraction never joins two of them. Full debugging
-# information for so much unrolled code would double the time to build it.
-simd_args = engine_args + ['-ffp-contract=fast', '-fno-trapping-math', '-Wno-psabi']
+# By whether a product and a sum may be contracted, which is never so for two of a kernel's.
+simd_sources = {
+  'off': files('simd/arithmetic.c', 'simd/convert.c', 'simd/fusion.c', 'simd/move.c',
+               'simd/reduction.c', 'simd/variant.c'),
+  'fast': files('simd/butterfly.c', 'simd/function.c', 'simd/multiply.c'),
+}
+simd_args = engine_args + [ '-fno-trapping-math', '-Wno-psabi']
+# Full debugging information for so much unrolled code would double the time to build it.
 if get_option('debug')
   simd_args += '-g1'
 endif
@@ -57,8 +52,10 @@ if host_machine.cpu_family() == 'x86_64'
   }
 endif
 foreach name, args : simd_variants
-  firmware_variants += static_library('simd_' + name, simd_sources,
-    c_args: [simd_args, args, '-DTSR_VARIANT=' + name],
-    include_directories: [firmware_inc, uapi_inc],
-  )
+  foreach contract, sources : simd_sources
+    firmware_variants += static_library('simd_@0@_@1@'.format(name, contract), sources,
+      c_args: [simd_args, args, '-DTSR_VARIANT=' + name, '-ffp-contract=' + contract],
+      include_directories: [firmware_inc, uapi_inc],
+    )
+  endforeach
 endforeach

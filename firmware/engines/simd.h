@@ -23,7 +23,8 @@ typedef void tsr_move_fn(const struct tsr_grid *to, const struct tsr_grid *from,
 
 /*
  * One operation on each element. It may read and write up to the end of a line's last chunk. Lanes
- * are adjacent; or an operand's @lane is zero, and then each of its lines is one chunk of copies.
+ * are adjacent; or a grid's @lane is zero, and then each of its lines is one chunk of copies. That
+ * is so of @out exactly when it is of all the operands, and then @lanes is one.
  * @out may be an operand with elements of the same size. An unused operand repeats the first.
  */
 typedef void tsr_map_fn(const struct tsr_grid *out, const struct tsr_grid *a,
@@ -37,6 +38,13 @@ struct tsr_simd_moves {
 /* Indexed by an operation, and by the type of its last operand. */
 struct tsr_simd_maps {
 	tsr_map_fn *of[TSR_VOP_NUM_CODES][TSR_NUM_VECTOR_TYPES];
+};
+
+/* Two or three operations in one pass, with the results that they would give apart. */
+struct tsr_simd_fusions {
+	/* (a inner b) outer c for F32, each counted from ADD to MUL; the fourth outer is c - (...). */
+	tsr_map_fn *pairs[4][3];
+	tsr_map_fn *shifts; /* a << b | a >> c, for 32 bits */
 };
 
 struct tsr_simd_converts {
@@ -54,6 +62,7 @@ struct tsr_product {
 	struct tsr_grid a;
 	struct tsr_grid b;
 	ptrdiff_t panel;
+	ptrdiff_t ahead; /* from any part of b to one worth prefetching, if few rows share it */
 	int64_t rows;
 	int64_t columns;
 	int64_t depth;
@@ -64,8 +73,16 @@ struct tsr_multiplier {
 	void (*panels)(const struct tsr_product *product);
 	/* For b with a line for each column. Both are adjacent in depth, which is whole chunks. */
 	void (*dots)(const struct tsr_product *product);
+};
+
+struct tsr_simd_multipliers {
+	struct tsr_multiplier of[TSR_NUM_VECTOR_TYPES];
+	struct tsr_multiplier bf16; /* for F32, but b is still BF16; one row at a time */
+	/* For 32-bit sums of elements that are each two S16, of consecutive terms. It has no dots. */
+	struct tsr_multiplier pairs;
+	tsr_map_fn *pair; /* makes those from the low halves of a and b */
 	int64_t rows; /* of the tile that is held in registers */
-	int64_t columns; /* of that tile, and of a panel: whole chunks */
+	int64_t columns[2]; /* of a panel of 32 and of 64 bits: whole chunks */
 };
 
 #define TSR_LARGEST_RADIX 13
@@ -99,7 +116,8 @@ struct tsr_simd {
 	/* These combine exactly @lanes of each line of a into one chunk of copies. */
 	const struct tsr_simd_maps *reductions;
 	const struct tsr_simd_converts *converts;
-	const struct tsr_multiplier *multipliers; /* by vector type */
+	const struct tsr_simd_fusions *fusions;
+	const struct tsr_simd_multipliers *multipliers;
 	tsr_butterfly_fn *butterflies;
 };
 

@@ -17,27 +17,7 @@ struct format {
 #define E5M2 ((struct format){ 5, 2, false })
 #define F16 ((struct format){ 5, 10, false })
 
-INLINE uint32_t bits_of(float value)
-{
-	uint32_t bits;
-
-	memcpy(&bits, &value, sizeof(bits));
-	return bits;
-}
-
-INLINE float float_of(uint32_t bits)
-{
-	float value;
-
-	memcpy(&value, &bits, sizeof(value));
-	return value;
-}
-
-/* With no branch, which would keep a loop from being vectorised. */
-INLINE uint32_t either(bool first, uint32_t a, uint32_t b)
-{
-	return b ^ ((a ^ b) & -(uint32_t)first);
-}
+#define ALL(bits) SPLAT(vu32, (uint32_t)(bits))
 
 /* The encoding of infinity, or else of NaN. */
 INLINE int32_t overflow_code(struct format format)
@@ -47,71 +27,86 @@ INLINE int32_t overflow_code(struct format format)
 	return format.finite ? all : all >> format.mantissa << format.mantissa;
 }
 
-INLINE uint32_t decode(uint32_t code, struct format format)
+INLINE vu32 decode(vu32 code, struct format format)
 {
 	int bits = format.exponent + format.mantissa, bias = (1 << (format.exponent - 1)) - 1;
-	int32_t magnitude = (int32_t)code & ((1 << bits) - 1);
-	uint32_t moved = (uint32_t)magnitude << (F32_MANTISSA - format.mantissa);
-	float unit = float_of((F32_BIAS + 1 - bias - format.mantissa) << F32_MANTISSA);
-	uint32_t value = moved + ((F32_BIAS - bias) << F32_MANTISSA);
+	vs32 magnitude = (vs32)code & ((1 << bits) - 1);
+	vu32 moved = (vu32)magnitude << (F32_MANTISSA - format.mantissa);
+	vf32 unit = (vf32)ALL((F32_BIAS + 1 - bias - format.mantissa) << F32_MANTISSA);
+	vu32 value = moved + ((F32_BIAS - bias) << F32_MANTISSA);
 
-	value = either(magnitude < 1 << format.mantissa, bits_of((float)magnitude * unit), value);
-	value = either(magnitude >= overflow_code(format), moved | F32_INFINITY, value);
+	value = CHOOSE(magnitude < 1 << format.mantissa,
+		       (vu32)(__builtin_convertvector(magnitude, vf32) * unit), value);
+	value = CHOOSE(magnitude >= overflow_code(format), moved | F32_INFINITY, value);
 	return value | code >> bits << 31;
 }
 
 /* Drops @shift bits, rounding to nearest even. */
-INLINE uint32_t round_off(uint32_t bits, int shift)
+INLINE vu32 round_off(vu32 bits, int shift)
 {
-	return (bits + (1u << (shift - 1)) - 1 + (bits >> shift & 1)) >> shift;
+	return (bits + ((1u << (shift - 1)) - 1) + (bits >> shift & 1)) >> shift;
 }
 
 /* As much of a NaN's payload as fits, so that every encoding survives being widened. */
-INLINE uint32_t payload(uint32_t bits, int mantissa)
+INLINE vu32 payload(vu32 bits, int mantissa)
 {
-	uint32_t kept = bits >> (F32_MANTISSA - mantissa) & ((1u << mantissa) - 1);
+	vu32 kept = bits >> (F32_MANTISSA - mantissa) & ((1u << mantissa) - 1);
 
-	return either(kept == 0, 1u << (mantissa - 1), kept);
+	return kept | ((vu32)(kept == 0) & 1u << (mantissa - 1));
 }
 
-INLINE uint32_t encode(uint32_t bits, struct format format)
+INLINE vu32 encode(vu32 bits, struct format format)
 {
 	int bias = (1 << (format.exponent - 1)) - 1, shift = F32_MANTISSA - format.mantissa;
-	int32_t magnitude = (int32_t)(bits & INT32_MAX), top = overflow_code(format);
+	int32_t top = overflow_code(format);
+	vs32 magnitude = (vs32)bits & INT32_MAX;
 	/* Adding this leaves a subnormal's encoding, rounded, in the low bits. */
-	uint32_t anchor = (F32_BIAS + 1 - bias + shift) << F32_MANTISSA;
-	uint32_t code = round_off(magnitude - ((F32_BIAS - bias) << F32_MANTISSA), shift);
+	vu32 anchor = ALL((F32_BIAS + 1 - bias + shift) << F32_MANTISSA);
+	vu32 code = round_off((vu32)magnitude - ((F32_BIAS - bias) << F32_MANTISSA), shift);
 
-	code = either((int32_t)code > top, top, code);
-	code = either(magnitude < (F32_BIAS + 1 - bias) << F32_MANTISSA,
-		      bits_of(float_of(magnitude) + float_of(anchor)) - anchor, code);
-	code = either(magnitude > F32_INFINITY, top | payload(bits, format.mantissa), code);
+	code = CHOOSE((vs32)code > top, ALL(top), code);
+	code = CHOOSE(magnitude < (F32_BIAS + 1 - bias) << F32_MANTISSA,
+		      (vu32)((vf32)magnitude + (vf32)anchor) - anchor, code);
+	code = CHOOSE(magnitude > F32_INFINITY, ALL(top) | payload(bits, format.mantissa), code);
 	return code | bits >> 31 << (format.exponent + format.mantissa);
 }
 
-INLINE uint32_t encode_bf16(uint32_t bits)
+INLINE vu32 encode_bf16(vu32 bits)
 {
-	return either((int32_t)(bits & INT32_MAX) > F32_INFINITY, bits >> 16 | payload(bits, 7),
+	return CHOOSE(((vs32)bits & INT32_MAX) > F32_INFINITY, bits >> 16 | payload(bits, 7),
 		      round_off(bits, 16));
 }
 
-MAP_ELEMENTS(widen_pred, uint32_t, A(uint8_t) != 0)
-MAP_ELEMENTS(widen_s8, int32_t, A(int8_t))
-MAP_ELEMENTS(widen_u8, uint32_t, A(uint8_t))
-MAP_ELEMENTS(widen_s16, int32_t, A(int16_t))
-MAP_ELEMENTS(widen_u16, uint32_t, A(uint16_t))
-MAP_ELEMENTS(widen_e4m3fn, uint32_t, decode(A(uint8_t), E4M3FN))
-MAP_ELEMENTS(widen_e5m2, uint32_t, decode(A(uint8_t), E5M2))
-MAP_ELEMENTS(widen_f16, uint32_t, decode(A(uint16_t), F16))
-MAP_ELEMENTS(widen_bf16, uint32_t, (uint32_t)A(uint16_t) << 16)
+MAP_VECTORS(widen_pred, vu32, (load_u8(x, i) != 0) & 1)
+MAP_VECTORS(widen_s8, vu32, load_s8(x, i))
+MAP_VECTORS(widen_u8, vu32, load_u8(x, i))
+MAP_VECTORS(widen_s16, vu32, load_s16(x, i))
+MAP_VECTORS(widen_u16, vu32, load_u16(x, i))
+MAP_LONG(widen_e4m3fn, vu32, decode(load_u8(x, i), E4M3FN))
+MAP_LONG(widen_e5m2, vu32, decode(load_u8(x, i), E5M2))
+MAP_LONG(widen_f16, vu32, decode(load_u16(x, i), F16))
+MAP_VECTORS(widen_bf16, vu32, load_u16(x, i) << 16)
 
 MAP_ELEMENTS(narrow_pred, uint8_t, A(uint32_t) != 0)
 MAP_ELEMENTS(narrow_8, uint8_t, A(uint32_t))
 MAP_ELEMENTS(narrow_16, uint16_t, A(uint32_t))
-MAP_ELEMENTS(narrow_e4m3fn, uint8_t, encode(A(uint32_t), E4M3FN))
-MAP_ELEMENTS(narrow_e5m2, uint8_t, encode(A(uint32_t), E5M2))
-MAP_ELEMENTS(narrow_f16, uint16_t, encode(A(uint32_t), F16))
-MAP_ELEMENTS(narrow_bf16, uint16_t, encode_bf16(A(uint32_t)))
+
+#define ENCODER(name, bits, expression)                                                  \
+	INLINE void name##_chunk(char *out, const char *x, const char *y, const char *z) \
+	{                                                                                \
+		vu32 codes[VECTORS_IN_CHUNK(vu32)];                                      \
+                                                                                         \
+		UNROLL                                                                   \
+		for (size_t i = 0; i < VECTORS_IN_CHUNK(vu32); i++)                      \
+			codes[i] = (expression);                                         \
+		narrow_##bits##_chunk(out, (const char *)codes, y, z);                   \
+	}                                                                                \
+	MAP_CHUNKS(name)
+
+ENCODER(narrow_e4m3fn, 8, encode(A(vu32), E4M3FN))
+ENCODER(narrow_e5m2, 8, encode(A(vu32), E5M2))
+ENCODER(narrow_f16, 16, encode(A(vu32), F16))
+ENCODER(narrow_bf16, 16, encode_bf16(A(vu32)))
 
 INLINE vs32 saturate(vf32 value)
 {

@@ -9,28 +9,6 @@
 
 typedef vu32 combine_fn(vu32 a, vu32 b);
 
-/* Exchanges each run of @words with its neighbour. */
-#if TSR_VECTOR_SIZE == 16
-#define EXCHANGED(w) 0 ^ (w), 1 ^ (w), 2 ^ (w), 3 ^ (w)
-#elif TSR_VECTOR_SIZE == 32
-#define EXCHANGED(w) 0 ^ (w), 1 ^ (w), 2 ^ (w), 3 ^ (w), 4 ^ (w), 5 ^ (w), 6 ^ (w), 7 ^ (w)
-#else
-#define EXCHANGED(w)                                                                              \
-	0 ^ (w), 1 ^ (w), 2 ^ (w), 3 ^ (w), 4 ^ (w), 5 ^ (w), 6 ^ (w), 7 ^ (w), 8 ^ (w), 9 ^ (w), \
-		10 ^ (w), 11 ^ (w), 12 ^ (w), 13 ^ (w), 14 ^ (w), 15 ^ (w)
-#endif
-#define EXCHANGE(v, words) __builtin_shufflevector(v, v, EXCHANGED((words) % LANES32))
-
-INLINE vu32 reduce_vector(combine_fn *combine, vu32 v, int64_t size)
-{
-	if (LANES32 > 8)
-		v = combine(v, EXCHANGE(v, 8));
-	if (LANES32 > 4)
-		v = combine(v, EXCHANGE(v, 4));
-	v = combine(v, EXCHANGE(v, 2));
-	return size == 4 ? combine(v, EXCHANGE(v, 1)) : v;
-}
-
 INLINE void reduce_lines(combine_fn *combine, vu32 identity, int64_t size, struct tsr_grid out,
 			 struct tsr_grid in, int64_t lines, int64_t lanes)
 {
@@ -54,7 +32,9 @@ INLINE void reduce_lines(combine_fn *combine, vu32 identity, int64_t size, struc
 			total = combine(total, *(const vu32 *)at);
 		if (lanes % width)
 			total = combine(total, CHOOSE(in_tail, *(const vu32 *)at, identity));
-		total = reduce_vector(combine, total, size);
+		UNROLL
+		for (int words = LANES32 / 2; words >= size / 4; words /= 2)
+			total = combine(total, exchange(total, words));
 		for (int64_t i = 0; i < TSR_CHUNK / width; i++)
 			((vu32 *)out.at)[i] = total;
 	}

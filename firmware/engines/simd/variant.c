@@ -9,7 +9,8 @@ static const struct tsr_simd simd = {
 	.functions = &VARIANT(tsr_simd_functions),
 	.reductions = &VARIANT(tsr_simd_reductions),
 	.converts = &VARIANT(tsr_simd_converts),
-	.multipliers = VARIANT(tsr_simd_multipliers),
+	.fusions = &VARIANT(tsr_simd_fusions),
+	.multipliers = &VARIANT(tsr_simd_multipliers),
 	.butterflies = VARIANT(tsr_simd_butterflies),
 };
 

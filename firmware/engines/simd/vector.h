@@ -35,12 +35,58 @@ typedef double vf64 VECTOR(TSR_VECTOR_SIZE);
 #define CHOOSE(mask, a, b) \
 	((__typeof__(a))(((vu32)(mask) & (vu32)(a)) | (~(vu32)(mask) & (vu32)(b))))
 
+/* The number of each 32-bit lane, with the bits of @w turned over. */
+#if TSR_VECTOR_SIZE == 16
+#define EXCHANGED(w) 0 ^ (w), 1 ^ (w), 2 ^ (w), 3 ^ (w)
+#elif TSR_VECTOR_SIZE == 32
+#define EXCHANGED(w) 0 ^ (w), 1 ^ (w), 2 ^ (w), 3 ^ (w), 4 ^ (w), 5 ^ (w), 6 ^ (w), 7 ^ (w)
+#else
+#define EXCHANGED(w)                                                                              \
+	0 ^ (w), 1 ^ (w), 2 ^ (w), 3 ^ (w), 4 ^ (w), 5 ^ (w), 6 ^ (w), 7 ^ (w), 8 ^ (w), 9 ^ (w), \
+		10 ^ (w), 11 ^ (w), 12 ^ (w), 13 ^ (w), 14 ^ (w), 15 ^ (w)
+#endif
+#define EXCHANGE(v, words) __builtin_shufflevector(v, v, EXCHANGED((words) % LANES32))
+
+/* Exchanges each run of @words, a constant power of two, with its neighbour. */
+INLINE vu32 exchange(vu32 v, int words)
+{
+	switch (words) {
+	case 8:
+		return EXCHANGE(v, 8);
+	case 4:
+		return EXCHANGE(v, 4);
+	case 2:
+		return EXCHANGE(v, 2);
+	default:
+		return EXCHANGE(v, 1);
+	}
+}
+
+/* Compilers make one instruction of this, and several of __builtin_convertvector(). */
+#define EXTENDED_LOAD(name, type)                                                     \
+	INLINE vu32 name(const char *at, int64_t index)                               \
+	{                                                                             \
+		vu32 lanes = { 0 };                                                   \
+                                                                                      \
+		UNROLL                                                                \
+		for (int i = 0; i < LANES32; i++)                                     \
+			lanes[i] = (uint32_t)((const type *)at)[index * LANES32 + i]; \
+		return lanes;                                                         \
+	}
+
+/* NOLINTNEXTLINE(bugprone-signed-char-misuse): extending the sign is the point */
+EXTENDED_LOAD(load_s8, int8_t)
+EXTENDED_LOAD(load_u8, uint8_t)
+EXTENDED_LOAD(load_s16, int16_t)
+EXTENDED_LOAD(load_u16, uint16_t)
+
+extern const struct tsr_simd_fusions VARIANT(tsr_simd_fusions);
 extern const struct tsr_simd_moves VARIANT(tsr_simd_moves);
 extern const struct tsr_simd_maps VARIANT(tsr_simd_arithmetic);
 extern const struct tsr_simd_maps VARIANT(tsr_simd_functions);
 extern const struct tsr_simd_maps VARIANT(tsr_simd_reductions);
 extern const struct tsr_simd_converts VARIANT(tsr_simd_converts);
-extern const struct tsr_multiplier VARIANT(tsr_simd_multipliers)[TSR_NUM_VECTOR_TYPES];
+extern const struct tsr_simd_multipliers VARIANT(tsr_simd_multipliers);
 tsr_butterfly_fn VARIANT(tsr_simd_butterflies);
 
 #endif

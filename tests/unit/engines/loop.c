@@ -150,6 +150,51 @@ static void long_kernels_match_the_reference(void **state)
 		random_loop(seed, 2 << seed % 6, 4096 >> seed % 6, seed % 4 * 4, 160);
 }
 
+/* Fractions show any product that is not rounded before it is added. */
+static void fused_operations_round_as_they_would_apart(void **state)
+{
+	for (int seed = 0; seed < 18; seed++) {
+		struct rig *rig = rig_start(TSR_ISA_LOOP, seed);
+		struct shape shape = { 2, { 3, 40 } };
+		int inner;
+
+		for (int i = 0; i < 3; i++) {
+			rig_fill(rig, rig_input(rig, TSR_ISA_F32, &shape, LAYOUT_ANY), -2, 2);
+			rig_take(rig, TSR_ISA_F32, i);
+		}
+		rig_output(rig, TSR_ISA_F32, &shape, LAYOUT_ANY);
+		inner = rig_binary(rig, TSR_VOP_ADD + seed % 3, 0, 1);
+		rig_give(rig,
+			 rig_binary(rig, TSR_VOP_ADD + seed / 3 % 3, seed < 9 ? inner : 2,
+				    seed < 9 ? 2 : inner),
+			 0);
+		rig_check(rig);
+	}
+}
+
+static void rotations_take_any_counts(void **state)
+{
+	for (int count = -1; count < 36; count++) {
+		struct rig *rig = rig_start(TSR_ISA_LOOP, count);
+		struct shape shape = { 1, { 100 } };
+		int left, right;
+
+		for (int i = 0; i < 2; i++) {
+			rig_fill(rig, rig_input(rig, TSR_ISA_U32, &shape, LAYOUT_DENSE), 0,
+				 i ? 40 : 4e9);
+			rig_take(rig, TSR_ISA_U32, i);
+		}
+		rig_output(rig, TSR_ISA_U32, &shape, LAYOUT_DENSE);
+		left = count < 0 ? 1 : rig_constant(rig, TSR_ISA_U32, count);
+		right = rig_binary(rig, TSR_VOP_SUB, rig_constant(rig, TSR_ISA_U32, 32), left);
+		left = rig_binary(rig, TSR_VOP_SHL, 0, left);
+		rig_give(rig,
+			 rig_binary(rig, TSR_VOP_OR, rig_binary(rig, TSR_VOP_SHR, 0, right), left),
+			 0);
+		rig_check(rig);
+	}
+}
+
 /* Every value is alive at the end, and the row is too long for a tile. */
 static void the_most_registers_fit_in_the_scratch_memory(void **state)
 {
@@ -198,6 +243,8 @@ int main(void)
 		cmocka_unit_test(rows_in_one_tile_match_the_reference),
 		cmocka_unit_test(rows_in_passes_and_segments_match_the_reference),
 		cmocka_unit_test(long_kernels_match_the_reference),
+		cmocka_unit_test(fused_operations_round_as_they_would_apart),
+		cmocka_unit_test(rotations_take_any_counts),
 		cmocka_unit_test(the_most_registers_fit_in_the_scratch_memory),
 		cmocka_unit_test(long_sums_stay_accurate),
 	};

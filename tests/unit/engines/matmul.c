@@ -13,6 +13,12 @@ static int factor_type(struct rig *rig, int sum)
 {
 	int type = rig_below(rig, 2) ? sum : (int)rig_below(rig, TSR_ISA_NUM_TYPES);
 
+	/* These have paths of their own. */
+	if (sum <= TSR_ISA_U32 && rig->seed % 3)
+		return TSR_ISA_PRED + (int)rig_below(rig, 5);
+	if (sum == TSR_ISA_F32 && rig_below(rig, 3) == 0)
+		return TSR_ISA_BF16;
+
 	/* An iota's products are too large for a float to add exactly. */
 	return tsr_elements[sum].is_float && type <= TSR_ISA_U64 ? TSR_ISA_S8 : type;
 }
@@ -112,11 +118,11 @@ static void split_sums_match_the_reference(void **state)
 static void sums_of_several_rounds_match_the_reference(void **state)
 {
 	struct rig *rig = rig_start(TSR_ISA_MATMUL, 0);
-	struct shape out = { 2, { 17, 20 } }, a = { 2, { 17, 1 } }, b = { 2, { 1, 20 } };
+	struct shape out = { 2, { 17, 70 } }, a = { 2, { 17, 1 } }, b = { 2, { 1, 70 } };
 	struct tsr_hw_fault fault;
 	struct tsr_fw_program *program;
 
-	a.sizes[1] = b.sizes[0] = 60000;
+	a.sizes[1] = b.sizes[0] = 40000;
 	rig->instr.type = TSR_ISA_S64;
 	rig->instr.ranks[1] = rig->instr.ranks[2] = rig->instr.ranks[3] = 1;
 	rig_input(rig, TSR_ISA_S8, &a, LAYOUT_DENSE);

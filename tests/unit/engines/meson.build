@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # The inner loops at the width of AVX-512, without its instructions, so that any machine tests them.
-simd_wide = static_library('simd_wide', simd_sources,
-  c_args: [simd_args, '-O1', '-DTSR_VECTOR_SIZE=64', '-DTSR_VARIANT=wide'],
+simd_wide = static_library('simd_wide', simd_sources['off'], simd_sources['fast'],
+  c_args: [simd_args, '-O1', '-ffp-contract=off', '-DTSR_VECTOR_SIZE=64', '-DTSR_VARIANT=wide'],
   include_directories: [firmware_inc, uapi_inc],
 )
 engines_rig = static_library('engines_rig',
