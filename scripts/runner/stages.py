@@ -18,7 +18,13 @@ from tally import Tally
 
 Stage = Callable[[Tally], None]
 
-GUEST_ONLY = {"runtime-card", "kselftest", "kselftest-long"}
+NOT_UNDER_ASAN = {
+    "runtime-card",
+    "runtime-long",
+    "runtime-card-long",
+    "kselftest",
+    "kselftest-long",
+}
 # How many times longer than on the host a program may take.
 STOCK_SLOWDOWN, DEBUG_SLOWDOWN = 2, 12
 COVERAGE = Path("build/coverage")
@@ -38,7 +44,7 @@ def asan(tally: Tally) -> None:
     """Unit tests, and the runtime suite on the embedded device, under ASan and UBSan."""
     made = build("asan")
     made.suite("unit")
-    on_host(tally, made, "asan", [p for p in made.programs if not p.suites & GUEST_ONLY])
+    on_host(tally, made, "asan", [p for p in made.programs if not p.suites & NOT_UNDER_ASAN])
 
 
 def tsan(tally: Tally) -> None:
@@ -72,8 +78,8 @@ def in_guests(
         guest.run(tally, name, vm, group, DEBUG_SLOWDOWN if debug else STOCK_SLOWDOWN)
 
 
-def runtime_on_card() -> list[Program]:
-    suite = build("test").suite("runtime", "runtime-card")
+def runtime_on_card(*suites: str) -> list[Program]:
+    suite = build("test").suite(*suites)
     return [p.on(path, TESSERA_SUBMIT=path) for path in ("io_uring", "ioctl") for p in suite]
 
 
@@ -83,7 +89,7 @@ def kselftests(*more: str) -> list[Program]:
 
 def card(tally: Tally) -> None:
     """The runtime suite in a guest, through io_uring and through the ioctl."""
-    in_guests(tally, "card", runtime_on_card(), debug=False)
+    in_guests(tally, "card", runtime_on_card("runtime", "runtime-card"), debug=False)
 
 
 def kselftest(tally: Tally) -> None:
@@ -128,7 +134,7 @@ def conformance(script: Path, tally: Tally) -> None:
 
 def debug_card(tally: Tally) -> None:
     """The runtime suite on the debug kernel."""
-    in_guests(tally, "card", runtime_on_card(), debug=True)
+    in_guests(tally, "card", runtime_on_card("runtime", "runtime-card"), debug=True)
 
 
 def debug_kselftest(tally: Tally) -> None:
@@ -142,6 +148,13 @@ def debug_kselftest(tally: Tally) -> None:
     short = results.Result(failures=[f"{share:.1%} is under {LEAST_COVERAGE:.0%}"])
     result = results.Result(passed=1) if share >= LEAST_COVERAGE else short
     tally.add("coverage", result, line_coverage.table(files))
+
+
+def large(tally: Tally) -> None:
+    """The runtime's cases that take gigabytes."""
+    made = build("test")
+    on_host(tally, made, "embedded", made.suite("runtime-long"))
+    in_guests(tally, "large", runtime_on_card("runtime-card-long"), debug=False)
 
 
 def model(tally: Tally) -> None:
@@ -169,5 +182,6 @@ STAGES: dict[str, Stage] = {
 LONG_STAGES: dict[str, Stage] = {
     "debug-kselftest": debug_kselftest,
     "debug-card": debug_card,
+    "large": large,
     "model": model,
 }
