@@ -274,6 +274,15 @@ static void print_group(struct printer *p, const struct tsr_op *op, const struct
 	fputc('>', p->out);
 }
 
+/* Whether leaving @attr out says the same. triangular_solve must have all of its flags. */
+static bool is_default(const struct tsr_op *op, const struct tsr_attr *attr)
+{
+	bool flag = tsr_attr_table[attr->key].kind == TSR_ATTR_KIND_BOOL &&
+		    op->code != TSR_OP_TRIANGULAR_SOLVE;
+
+	return (flag || attr->key == TSR_ATTR_COMPARE_TYPE) && !attr->integer;
+}
+
 static void print_attrs(struct printer *p, const struct tsr_op *op)
 {
 	bool printed[TSR_ATTR_COUNT] = { false };
@@ -288,8 +297,7 @@ static void print_attrs(struct printer *p, const struct tsr_op *op)
 	for (const struct tsr_op_attr *row = tsr_op_table[op->code].attrs; row->since; row++) {
 		const struct tsr_attr *attr = tsr_attr_find(op, row->key);
 
-		if (attr && !printed[row->key] &&
-		    (row->key != TSR_ATTR_COMPARE_TYPE || attr->integer)) {
+		if (attr && !printed[row->key] && !is_default(op, attr)) {
 			separate(p, &count, " {");
 			print_attr(p, op, attr);
 		}

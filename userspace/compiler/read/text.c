@@ -113,6 +113,9 @@ static void pretty_function(struct reader *r, struct tsr_function *function,
 	pretty_results(r, function);
 	if (tsr_scan_take(s, "attributes"))
 		tsr_text_dictionary(s, NULL);
+	if (tsr_scan_peek(s) != '{')
+		tsr_scan_fail(s, function->location, "the function @%s has no body",
+			      function->name);
 	body_args = *args;
 	tsr_text_region(&r->parser, &function->body, &body_args);
 	if (body_args.count != args->count)

@@ -76,8 +76,12 @@ static struct tsr_node *entries(struct tsr_scanner *s, const char *close, struct
 	if (!into)
 		into = tsr_node_create(s->module, TSR_NODE_DICTIONARY);
 	for (bool first = true; tsr_scan_item(s, close, &first);) {
-		struct tsr_span name =
-			tsr_scan_peek(s) == '"' ? tsr_scan_quoted(s) : tsr_scan_word(s);
+		struct tsr_span name;
+
+		/* StableHLO's own structures may end with a comma. */
+		if (*close == '>' && tsr_scan_take(s, close))
+			break;
+		name = tsr_scan_peek(s) == '"' ? tsr_scan_quoted(s) : tsr_scan_word(s);
 
 		/* A name alone is a flag that is set. */
 		tsr_node_append(s->module, into, name,
