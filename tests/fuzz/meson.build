@@ -2,6 +2,8 @@
 # The target NAME is NAME.c, which defines LLVMFuzzerTestOneInput(), and its inputs in seeds/NAME/.
 # The number is how many inputs the short run tries: as many as take a few seconds.
 fuzzers = {
+  'bytecode': 10000,
+  'text': 10000,
   'layout': 30000,
   'npy': 100000,
   'npz': 100000,
