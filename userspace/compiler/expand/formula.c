@@ -59,7 +59,7 @@ static const struct {
 	const char *token;
 	int level;
 	enum tsr_opcode code;
-	enum tsr_direction direction;
+	enum tsr_comparison direction;
 } operators[] = {
 	{ "|", 0, TSR_OP_OR, 0 },
 	{ "&", 1, TSR_OP_AND, 0 },

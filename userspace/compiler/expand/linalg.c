@@ -71,7 +71,7 @@ static struct tsr_value *spread(struct tsr_builder *b, struct tsr_value *x,
 
 /* Whether each position of @like along @axis compares so with @index. */
 static struct tsr_value *position_is(struct tsr_builder *b, const struct tsr_value *like, int axis,
-				     enum tsr_direction direction, struct tsr_value *index)
+				     enum tsr_comparison direction, struct tsr_value *index)
 {
 	struct tsr_value *position =
 		tsr_make_iota(b, tsr_retype(b->module, like->type, TSR_S64), axis);

@@ -28,7 +28,7 @@ struct pooling {
 	int64_t weight[TSR_IR_MAX_RANK];
 };
 
-static struct tsr_value *compare_int(struct tsr_builder *b, enum tsr_direction direction,
+static struct tsr_value *compare_int(struct tsr_builder *b, enum tsr_comparison direction,
 				     struct tsr_value *x, int64_t value)
 {
 	return tsr_make_compare(b, direction, x, tsr_make_bits(b, x->type, value));

@@ -69,7 +69,7 @@ struct tsr_value *tsr_make_with(struct tsr_builder *b, enum tsr_opcode code, str
 	return tsr_make_binary(b, code, x, tsr_make_bits(b, x->type, bits));
 }
 
-struct tsr_value *tsr_make_compare(struct tsr_builder *b, enum tsr_direction direction,
+struct tsr_value *tsr_make_compare(struct tsr_builder *b, enum tsr_comparison direction,
 				   struct tsr_value *x, struct tsr_value *y)
 {
 	struct tsr_value *result = tsr_make_binary(b, TSR_OP_COMPARE, x, y);

@@ -59,7 +59,7 @@ struct tsr_value *tsr_make_binary(struct tsr_builder *b, enum tsr_opcode code, s
 struct tsr_value *tsr_make_with(struct tsr_builder *b, enum tsr_opcode code, struct tsr_value *x,
 				uint64_t bits);
 
-struct tsr_value *tsr_make_compare(struct tsr_builder *b, enum tsr_direction direction,
+struct tsr_value *tsr_make_compare(struct tsr_builder *b, enum tsr_comparison direction,
 				   struct tsr_value *x, struct tsr_value *y);
 struct tsr_value *tsr_make_select(struct tsr_builder *b, struct tsr_value *condition,
 				  struct tsr_value *x, struct tsr_value *y);

@@ -33,7 +33,7 @@ enum tsr_attr_kind {
 };
 
 /* These have VHLO's numbers. */
-enum tsr_direction {
+enum tsr_comparison {
 	TSR_DIR_EQ,
 	TSR_DIR_NE,
 	TSR_DIR_GE,
