@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: MIT
+/* Each allocation and user copy of a call fails in turn. It needs a kernel that injects faults. */
+#include "lib/harness.h"
+
+#define FAIL_SLAB "/sys/kernel/debug/failslab/"
+#define FAIL_PAGE "/sys/kernel/debug/fail_page_alloc/"
+#define FAIL_COPY "/sys/kernel/debug/fail_usercopy/"
+#define LONGEST_RUN 3600
+
+/* What the calls work on. It is made beforehand, while nothing fails. */
+struct scene {
+	int fd;
+	char node[64];
+	int bind;
+	struct uring ring;
+	struct buffer code;
+	size_t code_size;
+	void *memory;
+	uint32_t queue;
+	uint32_t syncobj;
+	int dmabuf;
+	uint64_t submitted;
+};
+
+static int open_node(struct scene *scene)
+{
+	int fd = open(scene->node, O_RDWR);
+
+	return fd < 0 ? -errno : close(fd);
+}
+
+static int probe(struct scene *scene)
+{
+	return write(scene->bind, CARD_SLOT, strlen(CARD_SLOT)) < 0 ? -errno : 0;
+}
+
+static int create_host_buffer(struct scene *scene)
+{
+	return try_allocate(scene->fd, DRM_TESSERA_BUFFER_HOST, 2 * PAGE);
+}
+
+static int create_device_buffer(struct scene *scene)
+{
+	return try_allocate(scene->fd, DRM_TESSERA_BUFFER_DEVICE, PAGE);
+}
+
+static int pin(struct scene *scene)
+{
+	struct drm_tessera_buffer_create args = { DRM_TESSERA_BUFFER_PINNED, 0, 2 * PAGE };
+
+	args.address = (uintptr_t)scene->memory;
+	return try_buffer(scene->fd, args, NULL);
+}
+
+static int export(struct scene *scene)
+{
+	struct drm_prime_handle args = { .handle = scene->code.handle };
+
+	return call(scene->fd, DRM_IOCTL_PRIME_HANDLE_TO_FD, &args) ?: close(args.fd);
+}
+
+static int import(struct scene *scene)
+{
+	struct drm_prime_handle args = { .fd = scene->dmabuf };
+
+	return call(scene->fd, DRM_IOCTL_PRIME_FD_TO_HANDLE, &args);
+}
+
+static int create_queue(struct scene *scene)
+{
+	return try_queue(scene->fd, (struct drm_tessera_queue_create){ .depth = 4096 }, NULL);
+}
+
+static int load(struct scene *scene)
+{
+	struct drm_tessera_program_load args = { scene->code.id, .length = scene->code_size };
+
+	return call(scene->fd, DRM_IOCTL_TESSERA_PROGRAM_LOAD, &args);
+}
+
+static int submit_by_ioctl(struct scene *scene)
+{
+	struct drm_tessera_command commands[] = {
+		signal_syncobj(scene->syncobj, 1),
+		after_syncobj(scene->syncobj, 1),
+		signal_syncobj(scene->syncobj, 0),
+		fill(scene->code.id, PAGE - 1, 1, 1),
+	};
+	uint64_t points[COUNT_OF(commands)];
+	struct drm_tessera_submit args = { (uintptr_t)commands, (uintptr_t)points,
+					   COUNT_OF(points) };
+
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		commands[i].queue = scene->queue;
+	return call(scene->fd, DRM_IOCTL_TESSERA_SUBMIT, &args);
+}
+
+/* The CQE is left for later, so that no failure is spent on the wait. */
+static int submit_by_uring(struct scene *scene)
+{
+	int taken;
+
+	uring_add_command(&scene->ring, scene->fd, scene->queue, signal_syncobj(scene->syncobj, 1),
+			  0);
+	taken = uring_enter(&scene->ring, 0, 0);
+	scene->submitted = 1;
+	return taken < 0 ? taken : 0;
+}
+
+static int reset(struct scene *scene)
+{
+	return try_reset(scene->fd);
+}
+
+FIXTURE_VARIANT(allocations)
+{
+	int (*attempt)(struct scene * scene);
+};
+
+CARD_FIXTURE(allocations);
+
+#define CALL(name)                             \
+	FIXTURE_VARIANT_ADD(allocations, name) \
+	{                                      \
+		name                           \
+	}
+
+CALL(open_node);
+CALL(create_host_buffer);
+CALL(create_device_buffer);
+CALL(pin);
+CALL(export);
+CALL(import);
+CALL(create_queue);
+CALL(load);
+CALL(submit_by_ioctl);
+CALL(submit_by_uring);
+CALL(reset);
+CALL(probe);
+
+static void allow_failures(void)
+{
+	file_write(FAIL_SLAB "ignore-gfp-wait", "N");
+	file_write(FAIL_SLAB "verbose", "0");
+	file_write(FAIL_PAGE "ignore-gfp-wait", "N");
+	file_write(FAIL_PAGE "ignore-gfp-highmem", "N");
+	file_write(FAIL_PAGE "min-order", "0");
+	file_write(FAIL_PAGE "verbose", "0");
+	file_write(FAIL_COPY "verbose", "0");
+}
+
+/* Returns whether the call got as far as its @nth chance to fail. */
+static bool attempt_failing(int (*attempt)(struct scene *), struct scene *scene, int nth,
+			    int *result)
+{
+	int fd = open("/proc/thread-self/fail-nth", O_RDWR);
+	char text[16] = "", left[16] = "";
+	int length = snprintf(text, sizeof(text), "%d", nth);
+	bool struck;
+
+	CHECK(fd >= 0 && write(fd, text, length) == length);
+	*result = attempt(scene);
+	/* If the failure is still to come, it may strike these two instead. */
+	struck = pread(fd, left, sizeof(left), 0) > 0 && left[0] == '0';
+	while (write(fd, "0", 1) != 1)
+		;
+	close(fd);
+	return struck;
+}
+
+static void set_scene(struct scene *scene)
+{
+	struct code code = code_spin();
+
+	*scene = (struct scene){ .fd = card_open(), .memory = guarded_memory(2 * PAGE) };
+	snprintf(scene->node, sizeof(scene->node), "%s", card_node());
+	uring_open(&scene->ring, URING_LARGE);
+	scene->code = host_buffer(scene->fd, PAGE);
+	scene->code_size = code_assemble(&code, scene->code.data);
+	scene->queue = queue_create_bounded(scene->fd);
+	scene->syncobj = syncobj_create(scene->fd);
+	scene->dmabuf = udmabuf_create(PAGE, NULL);
+}
+
+/* Whatever happened, an SQE has its CQE, and the context works on. */
+static void check_scene(struct scene *scene)
+{
+	if (scene->submitted) {
+		int result = uring_next(&scene->ring).result;
+
+		CHECK(!result || result == -ENOMEM);
+	}
+	if (try_kick(scene->fd, 0))
+		card_check_works();
+	else
+		CHECK_EQ(TSR_HW_OK,
+			 outcome(scene->fd, scene->queue, submit(scene->fd, scene->queue, nop())));
+}
+
+/* A process of its own for each turn, so that each starts alike and leaves nothing open. */
+static void take_turn(int (*attempt)(struct scene *), int nth, volatile bool *struck,
+		      volatile int *failures)
+{
+	struct scene scene = {};
+	int result;
+
+	if (attempt == probe) {
+		driver_unbind();
+		scene.bind = open(DRIVER_SYSFS "bind", O_WRONLY);
+	} else {
+		set_scene(&scene);
+	}
+	*struck = attempt_failing(attempt, &scene, nth, &result);
+	*failures += !!result;
+	if (!*struck)
+		CHECK_EQ(0, result);
+
+	if (attempt == probe) {
+		CHECK_EQ(!result, !!card_node());
+		board_restore();
+		return;
+	}
+	/* io_uring's own word for having no memory is EAGAIN. */
+	if (result && result != -ENOMEM && result != -EFAULT &&
+	    (result != -EAGAIN || attempt != submit_by_uring))
+		FAIL("failure %d gave: %s", nth, strerror(-result));
+	check_scene(&scene);
+}
+
+TEST_F_TIMEOUT(allocations, each_can_fail_and_nothing_is_left_behind, LONGEST_RUN)
+{
+	volatile bool *struck = shared_memory(sizeof(*struck));
+	volatile int *failures = shared_memory(sizeof(*failures));
+	int nth = 0;
+
+	allow_failures();
+	close(self->fd);
+	do {
+		pid_t child = spawn();
+
+		nth++;
+		if (!child) {
+			take_turn(variant->attempt, nth, struck, failures);
+			_exit(0);
+		}
+		join(child);
+	} while (*struck);
+	TH_LOG("%d faults were injected, and %d failed the call", nth - 1, *failures);
+	EXPECT_LT(0, *failures);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: MIT
+/* How the card's time is shared, as the card itself counts it. */
+#include "lib/harness.h"
+
+/* Busy time for each core. It is a few thousand turns, however slow the host is. */
+#define SAMPLE (1000 * MILLISECOND)
+
+#define LOW DRM_TESSERA_PRIORITY_LOW
+#define NORMAL DRM_TESSERA_PRIORITY_NORMAL
+#define HIGH DRM_TESSERA_PRIORITY_HIGH
+
+CARD_FIXTURE(fairness);
+
+/* Gives a context enough endless work to keep the whole card busy, @times over. */
+static int saturate(int fd, unsigned int times, uint32_t priority)
+{
+	struct spinner spinner = spinner_prepare(fd);
+	uint32_t cores = card_query(fd).num_cores;
+
+	for (uint32_t i = 0; i < times * cores; i++)
+		submit(fd, queue_create_with(fd, 0, 1, priority), spinner.launch.command);
+	return fd;
+}
+
+static uint64_t busy_time(const int *fds, size_t count)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < count; i++)
+		sum += fdinfo_field(fds[i], "drm-engine-compute:");
+	return sum;
+}
+
+/* The percentage of the time of all the contexts that goes to the first. */
+static unsigned int share_of_first(const int *fds, size_t count)
+{
+	uint64_t sample = SAMPLE * card_query(fds[0]).num_cores;
+	uint64_t first = busy_time(fds, 1), all = busy_time(fds, count);
+	unsigned int share;
+
+	for (int64_t deadline = patience(); busy_time(fds, count) - all < sample;) {
+		CHECK(now() < deadline);
+		sleep_for(100 * MILLISECOND);
+	}
+	share = 100 * (busy_time(fds, 1) - first) / (busy_time(fds, count) - all);
+	fprintf(stderr, "# the first context has %u%%\n", share);
+	return share;
+}
+
+/* Shared among contexts, she would have 17%. */
+TEST_F(fairness, more_contexts_earn_a_user_no_more_time)
+{
+	int fds[6] = { saturate(card_open_as(ALICE), 1, NORMAL) };
+	unsigned int share;
+
+	for (size_t i = 1; i < COUNT_OF(fds); i++)
+		fds[i] = saturate(card_open_as(BOB), 1, NORMAL);
+	share = share_of_first(fds, COUNT_OF(fds));
+	EXPECT_LE(33, share);
+	EXPECT_GE(67, share);
+}
+
+/* Shared among queues, it would have 14%. */
+TEST_F(fairness, more_queues_earn_a_context_no_more_time)
+{
+	const int fds[] = { saturate(card_open_as(ALICE), 1, NORMAL),
+			    saturate(card_open_as(ALICE), 6, NORMAL) };
+	unsigned int share = share_of_first(fds, COUNT_OF(fds));
+
+	EXPECT_LE(33, share);
+	EXPECT_GE(67, share);
+}
+
+/* The weights are 1 to 16, which is 6%. */
+TEST_F(fairness, the_lowest_priority_gets_less_but_some)
+{
+	const int fds[] = { saturate(card_open_as(ALICE), 1, LOW), saturate(self->fd, 1, HIGH) };
+	unsigned int share = share_of_first(fds, COUNT_OF(fds));
+
+	EXPECT_LE(1, share);
+	EXPECT_GE(25, share);
+}
+
+TEST_F(fairness, short_work_gets_through_a_saturated_card)
+{
+	int busy = saturate(card_open_as(ALICE), 8, NORMAL), fd = card_open_as(BOB);
+	struct buffer buffer = device_buffer(fd, PAGE);
+	uint32_t queue = queue_create_with(fd, 0, 1, LOW);
+
+	for (int i = 0; i < 20; i++)
+		ASSERT_EQ(TSR_HW_OK, outcome(fd, queue, submit(fd, queue, fill_all(&buffer, i))));
+	EXPECT_EQ(0, try_kick(busy, 0));
+}
+
+TEST_HARNESS_MAIN
