@@ -30,7 +30,7 @@ static void run_copy(const void *data, const struct tsr_slice *slice)
 	}
 }
 
-enum tsr_verdict tsr_copy_plan(const struct tsr_engines *engines, struct tsr_task *task,
+enum tsr_verdict tsr_plan_copy(const struct tsr_engines *engines, struct tsr_task *task,
 			       struct tsr_job *job)
 {
 	const struct tsr_isa_dim *dims = tsr_task_dims(task, task->operands);

@@ -133,7 +133,7 @@ static bool is_counter(const struct tsr_task *task)
 	return simple;
 }
 
-enum tsr_verdict tsr_counter_plan(const struct tsr_engines *engines, struct tsr_task *task,
+enum tsr_verdict tsr_plan_counter(const struct tsr_engines *engines, struct tsr_task *task,
 				  struct tsr_job *job)
 {
 	struct counter_plan *plan;

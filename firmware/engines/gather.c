@@ -91,7 +91,7 @@ static void run_gather(const void *data, const struct tsr_slice *slice)
 	}
 }
 
-enum tsr_verdict tsr_gather_plan(const struct tsr_engines *engines, struct tsr_task *task,
+enum tsr_verdict tsr_plan_gather(const struct tsr_engines *engines, struct tsr_task *task,
 				 struct tsr_job *job)
 {
 	struct gather_plan *plan = tsr_fw_arena_alloc(task->arena, sizeof(*plan));

@@ -226,7 +226,7 @@ static bool compile(struct scatter_plan *plan, const struct tsr_task *task)
 	return true;
 }
 
-enum tsr_verdict tsr_scatter_plan(const struct tsr_engines *engines, struct tsr_task *task,
+enum tsr_verdict tsr_plan_scatter(const struct tsr_engines *engines, struct tsr_task *task,
 				  struct tsr_job *job)
 {
 	struct scatter_plan *plan = tsr_fw_arena_alloc(task->arena, sizeof(*plan));

@@ -5,15 +5,15 @@
 
 #include "engines/table.h"
 
-tsr_planner tsr_copy_plan;
-tsr_planner tsr_loop_plan;
-tsr_planner tsr_reduce_plan;
-tsr_planner tsr_scan_plan;
-tsr_planner tsr_matmul_plan;
-tsr_planner tsr_gather_plan;
-tsr_planner tsr_scatter_plan;
-tsr_planner tsr_sort_plan;
-tsr_planner tsr_fft_plan;
+tsr_planner tsr_plan_copy;
+tsr_planner tsr_plan_loop;
+tsr_planner tsr_plan_reduce;
+tsr_planner tsr_plan_scan;
+tsr_planner tsr_plan_matmul;
+tsr_planner tsr_plan_gather;
+tsr_planner tsr_plan_scatter;
+tsr_planner tsr_plan_sort;
+tsr_planner tsr_plan_fft;
 
 extern const struct tsr_engines tsr_engines_baseline;
 extern const struct tsr_engines tsr_engines_avx2;
