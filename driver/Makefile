@@ -28,3 +28,14 @@ tessera-y := \
 
 # For the tracepoints' header.
 ccflags-y := -I$(src)
+
+# Distributions backport changes, so the compiler is asked which form an interface has.
+tessera-compiles = $(shell printf '\043include <%s>\nvoid *probe = %s;\n' '$(1)' '$(2)' | \
+	$(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) -w -DMODULE \
+	-DKBUILD_MODNAME='"probe"' -DKBUILD_BASENAME='"probe"' -fsyntax-only -x c - \
+	2>/dev/null && echo $(3))
+
+ifdef CONFIG_IO_URING
+ccflags-y += $(call tessera-compiles,linux/io_uring/cmd.h,io_uring_cmd_done32,-DHAVE_URING_DONE32)
+ccflags-y += $(call tessera-compiles,linux/io_uring/cmd.h,io_uring_cmd_from_tw,-DHAVE_URING_TW_REQ)
+endif
