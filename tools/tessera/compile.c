@@ -22,7 +22,7 @@ static void after_pass(void *context, const char *pass, uint64_t nanoseconds, co
 
 	trace->total_ns += nanoseconds;
 	if (trace->timing || text)
-		printf("// %-16s %10.3f ms\n", pass, (double)nanoseconds / 1e6);
+		printf("// %-20s %10.3f ms\n", pass, (double)nanoseconds / 1e6);
 	if (text)
 		printf("%s%s", text, *text && text[strlen(text) - 1] != '\n' ? "\n" : "");
 }

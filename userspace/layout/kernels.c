@@ -246,13 +246,17 @@ INLINE void interleave(vector *out, vector a, vector b, int size)
 	}
 }
 
-/* Interleaves @count vectors within each lane. With one for each element, that is a transpose. */
-INLINE void shuffle(vector *rows, int count, int size)
+/*
+ * Interleaves @count vectors within each lane, in rounds that each move one bit of an element's
+ * position from the top to the bottom. With @ways = @count that is a zip, and with as many ways as
+ * a lane has elements it is an unzip. Where those are equal, both are a transpose.
+ */
+INLINE void shuffle(vector *rows, int count, int ways, int size)
 {
 	vector next[TSR_LANE];
 
 	UNROLL
-	for (int round = 0; round < __builtin_ctz(count); round++) {
+	for (int round = 0; round < __builtin_ctz(ways); round++) {
 		UNROLL
 		for (int64_t i = 0; i < count / 2; i++)
 			interleave(next + 2 * i, rows[i], rows[i + count / 2], size);
@@ -285,6 +289,25 @@ INLINE void store_lanes(char *to, int64_t pitch, const vector *rows, int count)
 	}
 }
 
+/* A vector whose lanes are @pitch bytes apart. */
+INLINE vector load_lanes(const char *from, int64_t pitch)
+{
+	lane lanes[VECTOR_SIZE / TSR_LANE];
+
+	UNROLL
+	for (int l = 0; l < VECTOR_SIZE / TSR_LANE; l++)
+		memcpy(&lanes[l], from + l * pitch, TSR_LANE);
+#if VECTOR_SIZE == 64
+	return (vector)__builtin_shufflevector(
+		__builtin_shufflevector(lanes[0], lanes[1], 0, 1, 2, 3),
+		__builtin_shufflevector(lanes[2], lanes[3], 0, 1, 2, 3), 0, 1, 2, 3, 4, 5, 6, 7);
+#elif VECTOR_SIZE == 32
+	return (vector)__builtin_shufflevector(lanes[0], lanes[1], 0, 1, 2, 3);
+#else
+	return (vector)lanes[0];
+#endif
+}
+
 /*
  * Going through a buffer lets both sides be touched in runs of whole lines, a few rows at a time,
  * so rows whose distance is a power of two do not fight over one set of the cache.
@@ -308,7 +331,7 @@ INLINE void transpose_sized(char *to, const char *from, const struct tsr_block *
 			UNROLL
 			for (int k = 0; k < group; k++)
 				rows[k] = load(sources[k] + j * size);
-			shuffle(rows, group, size);
+			shuffle(rows, group, group, size);
 			store_lanes(&buffer[j][i * size], TSR_BLOCK_BYTES, rows, group);
 		}
 	}
@@ -362,17 +385,29 @@ INLINE void zip_vectors(char *restrict to, const char *restrict from, int64_t pi
 	UNROLL
 	for (int k = 0; k < count; k++)
 		rows[k] = load(from + k * pitch);
-	shuffle(rows, count, size);
+	shuffle(rows, count, count, size);
 	store_lanes(to, TSR_LANE, rows, count);
 }
 
 INLINE void unzip_vectors(char *restrict to, const char *restrict from, int count, int size)
 {
-	for (int64_t i = 0; i < VECTOR_SIZE; i += size) {
-		UNROLL
-		for (int64_t k = 0; k < count; k++)
-			memcpy(to + k * ZIP_BYTES + i, from + i * count + k * size, size);
+	vector rows[MAX_ZIP_ROWS];
+
+	if (count == 3) {
+		for (int64_t i = 0; i < VECTOR_SIZE; i += size) {
+			UNROLL
+			for (int64_t k = 0; k < count; k++)
+				memcpy(to + k * ZIP_BYTES + i, from + i * count + k * size, size);
+		}
+		return;
 	}
+	UNROLL
+	for (int64_t k = 0; k < count; k++)
+		rows[k] = load_lanes(from + k * TSR_LANE, (int64_t)count * TSR_LANE);
+	shuffle(rows, count, TSR_LANE / size, size);
+	UNROLL
+	for (int64_t k = 0; k < count; k++)
+		store(to + k * ZIP_BYTES, rows[k]);
 }
 
 INLINE void zip_sized(char *to, const char *from, const struct tsr_plane *plane, bool zipping,
@@ -398,6 +433,8 @@ INLINE void zip_sized(char *to, const char *from, const struct tsr_plane *plane,
 			write_vectors(to + at * count, buffer, length * count, plane->stream);
 			continue;
 		}
+		if (plane->ahead && !done)
+			prefetch(from, plane->ahead, length * count);
 		for (int64_t k = 0; k < count; k++)
 			write_vectors(to + k * plane->outer.to + at, buffer + k * ZIP_BYTES, length,
 				      plane->stream);

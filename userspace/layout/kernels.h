@@ -23,6 +23,7 @@ struct tsr_plane {
 	struct tsr_loop outer, inner;
 	int64_t size;
 	bool stream;
+	int64_t ahead; /* from the source to that of a later call, if it is worth prefetching */
 };
 
 /* Element j of source row i becomes element i of target row j. Rows are given by their offsets. */

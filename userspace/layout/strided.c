@@ -7,6 +7,7 @@
 
 #define LARGE_SIZE ((int64_t)128 << 10)
 #define LONG_RUN 2048 /* bytes that are worth streaming even if both ends are parts of lines */
+#define PLANES_AHEAD 3
 #define GATHER_ROWS 16 /* source rows that a plain loop reads across at a time */
 
 /* Loops, the innermost first. */
@@ -142,9 +143,11 @@ static int finest_in_source(const struct nest *nest)
 static void run_planes(struct job *job, plane_fn *kernel, struct tsr_loop inner,
 		       struct tsr_loop outer)
 {
-	struct tsr_plane plane = { outer, inner, job->size, job->stream };
+	struct tsr_plane plane = { outer, inner, job->size, job->stream, 0 };
 	struct cursor at;
 
+	if (job->large && job->nest.depth)
+		plane.ahead = PLANES_AHEAD * job->nest.loops[0].from;
 	cursor_start(&at, &job->nest);
 	do {
 		kernel(job->to + at.to, job->from + at.from, &plane);
@@ -187,7 +190,7 @@ static void copy_strips(struct job *job, int finest)
 {
 	struct tsr_loop along = take(&job->nest, finest), across = take(&job->nest, 0);
 	int64_t rows = along.count < GATHER_ROWS ? GATHER_ROWS * GATHER_ROWS : GATHER_ROWS;
-	struct tsr_plane plane = { along, across, job->size, false };
+	struct tsr_plane plane = { along, across, job->size, false, 0 };
 	struct cursor at;
 
 	cursor_start(&at, &job->nest);
