@@ -1,37 +1,26 @@
 /* SPDX-License-Identifier: MIT */
-/* Feeding a program from --infeed files, on a thread of its own. */
+/* Feeding a program items of one type, from files. */
 #ifndef TOOL_INFEED_H
 #define TOOL_INFEED_H
-
-#include <pthread.h>
 
 #include <tessera/tessera.h>
 
 #include "sources.h"
 
-/* Starts zeroed. For a program with no infeed, @channel and @feed stay NULL. */
+/* Starts zeroed. */
 struct infeed {
-	const struct tsr_channel_info *channel;
-	struct sources sources;
+	size_t count;
 	struct tsr_tensor *item; /* views of the next one */
 	int64_t *steps; /* for each of its tensors, the bytes from one item to the next */
 	int64_t item_count;
-
-	struct tsr_feed *feed;
-	pthread_t thread;
-	struct tsr_error *error; /* the thread's, until it is joined */
+	const char *path; /* of its first tensor, if it has one */
 };
 
-/* Opens the files, and checks them against the program. */
-struct tsr_error *infeed_open(struct infeed *infeed, const struct tsr_program *program,
-			      const struct words *paths);
+/* Takes the @sources from number @first on, one for each tensor of an item, and checks them. */
+struct tsr_error *infeed_open(struct infeed *infeed, const struct tsr_channel_info *channel,
+			      const struct source *sources, size_t first);
 
-/* Pushes every item into infeed->feed, which the caller has set, and then closes that. */
-struct tsr_error *infeed_start(struct infeed *infeed);
-
-/* Joins the thread once the launch has ended. Consumes its @outcome, and returns the run's. */
-struct tsr_error *infeed_finish(struct infeed *infeed, struct tsr_error *outcome);
-
+struct tsr_error *infeed_push_all(struct infeed *infeed, struct tsr_feed *feed);
 void infeed_close(struct infeed *infeed);
 
 #endif

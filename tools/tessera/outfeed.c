@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Draining a program's outfeed into files, as it runs. */
+/* Draining a program's items of one type into files, as it runs. */
 #include "outfeed.h"
 
 #include <stdlib.h>
@@ -27,7 +27,8 @@ static struct tsr_error *make_row(const struct tsr_tensor *item, struct tsr_shap
 	return fault_explain(error, "cannot stack the outfeed's items");
 }
 
-struct tsr_error *outfeed_open(struct outfeed *outfeed, const struct tsr_channel_info *channel)
+struct tsr_error *outfeed_open(struct outfeed *outfeed, const struct tsr_channel_info *channel,
+			       size_t first)
 {
 	outfeed->item = calloc(channel->tensor_count + 1, sizeof(*outfeed->item));
 	outfeed->stacks = calloc(channel->tensor_count + 1, sizeof(*outfeed->stacks));
@@ -43,18 +44,15 @@ struct tsr_error *outfeed_open(struct outfeed *outfeed, const struct tsr_channel
 		if (!tensor->data)
 			return fault_no_memory();
 		TRY(make_row(tensor, &stack->row));
-		TRY(outputs_add("outfeed", i, stack->row, &stack->file));
+		TRY(outputs_add("outfeed", first + i, stack->row, &stack->file));
 	}
 	return NULL;
 }
 
-struct tsr_error *outfeed_drain(struct outfeed *outfeed)
+struct tsr_error *outfeed_drain(struct outfeed *outfeed, struct tsr_feed *feed)
 {
-	struct tsr_error *error;
-
-	if (!outfeed->feed)
-		return NULL;
-	while (!(error = tsr_feed_pop(outfeed->feed, outfeed->item, outfeed->count, TSR_FOREVER))) {
+	for (;;) {
+		TRY(tsr_feed_pop(feed, outfeed->item, outfeed->count, TSR_FOREVER));
 		for (size_t i = 0; i < outfeed->count; i++) {
 			struct tsr_tensor row =
 				view_of(outfeed->stacks[i].row, outfeed->item[i].data);
@@ -62,15 +60,10 @@ struct tsr_error *outfeed_drain(struct outfeed *outfeed)
 			TRY(outputs_append(outfeed->stacks[i].file, &row));
 		}
 	}
-	if (tsr_error_code(error) != TSR_END_OF_STREAM)
-		return error;
-	tsr_error_destroy(error);
-	return NULL;
 }
 
 void outfeed_close(struct outfeed *outfeed)
 {
-	tsr_feed_destroy(outfeed->feed);
 	for (size_t i = 0; i < outfeed->count; i++) {
 		tsr_shape_destroy(outfeed->stacks[i].row);
 		free(outfeed->item[i].data);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Draining a program's outfeed into files, as it runs. */
+/* Draining a program's items of one type into files, as it runs. */
 #ifndef TOOL_OUTFEED_H
 #define TOOL_OUTFEED_H
 
@@ -7,19 +7,19 @@
 
 struct stack;
 
-/* Starts zeroed. For a program with no outfeed, @feed stays NULL. */
+/* Starts zeroed. */
 struct outfeed {
 	size_t count;
 	struct tsr_tensor *item;
 	struct stack *stacks; /* one for each tensor of @item */
-	struct tsr_feed *feed;
 };
 
-/* Adds outfeed0.npy, ... to the outputs. */
-struct tsr_error *outfeed_open(struct outfeed *outfeed, const struct tsr_channel_info *channel);
+/* Adds a file to the outputs for each tensor of an item, numbered from @first. */
+struct tsr_error *outfeed_open(struct outfeed *outfeed, const struct tsr_channel_info *channel,
+			       size_t first);
 
-/* Pops from outfeed->feed, which the caller has set, until the stream ends or anything fails. */
-struct tsr_error *outfeed_drain(struct outfeed *outfeed);
+/* Returns only with an error, which is TSR_END_OF_STREAM if all went well. */
+struct tsr_error *outfeed_drain(struct outfeed *outfeed, struct tsr_feed *feed);
 
 void outfeed_close(struct outfeed *outfeed);
 

@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* tessera run. */
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "arguments.h"
-#include "channel.h"
 #include "compile.h"
 #include "fault.h"
-#include "infeed.h"
-#include "outfeed.h"
+#include "feeds.h"
 #include "outputs.h"
 #include "result.h"
 #include "watchdog.h"
@@ -22,8 +19,7 @@ struct run {
 	struct sources arg_files;
 	struct tsr_tensor *arg_views;
 	struct tsr_npy **result_files;
-	struct infeed infeed;
-	struct outfeed outfeed;
+	struct feeds feeds;
 
 	struct tsr_device *device;
 	struct tsr_executable *executable;
@@ -33,18 +29,8 @@ struct run {
 
 static struct tsr_error *read_program(struct run *run)
 {
-	const struct tsr_channel_info *call;
-
 	TRY(compile_program(run->settings, &run->program));
-	call = channel_find(run->program, TSR_CHANNEL_SEND) ?:
-		       channel_find(run->program, TSR_CHANNEL_RECV);
-	if (call)
-		return tsr_error_create(
-			TSR_UNSUPPORTED,
-			"the program has a send or recv on channel %" PRId64
-			", which needs a callback: launch it through libtessera, with host_calls",
-			call->id);
-
+	TRY(feeds_init(&run->feeds, run->program));
 	run->arg_count = tsr_program_info(run->program)->arg_count;
 	run->result_count = tsr_program_info(run->program)->result_count;
 	run->arg_views = calloc(run->arg_count + 1, sizeof(*run->arg_views));
@@ -58,20 +44,17 @@ static struct tsr_error *read_inputs(struct run *run)
 	watchdog_phase("reading the input files");
 	TRY(sources_open(&run->arg_files, &run->settings->args));
 	TRY(arguments_bind(run->program, &run->arg_files, run->arg_views));
-	return infeed_open(&run->infeed, run->program, &run->settings->infeeds);
+	return feeds_open_inputs(&run->feeds, &run->settings->infeeds);
 }
 
 /* Before the launch, so that a folder that cannot be written costs no work. */
 static struct tsr_error *start_outputs(struct run *run)
 {
-	const struct tsr_channel_info *outfeed = channel_find(run->program, TSR_CHANNEL_OUTFEED);
-
-	TRY(outputs_start(run->settings->out,
-			  run->result_count + (outfeed ? outfeed->tensor_count : 0)));
+	TRY(outputs_start(run->settings->out, run->result_count + run->feeds.outfed_tensors));
 	for (size_t i = 0; i < run->result_count; i++)
 		TRY(outputs_add("result", i, tsr_program_result(run->program, i)->shape,
 				&run->result_files[i]));
-	return outfeed ? outfeed_open(&run->outfeed, outfeed) : NULL;
+	return feeds_start_outputs(&run->feeds);
 }
 
 static struct tsr_error *upload(struct run *run, size_t arg)
@@ -88,11 +71,7 @@ static struct tsr_error *prepare_device(struct run *run)
 	TRY(tsr_executable_load(run->device, run->program, &run->executable));
 	for (size_t arg = 0; arg < run->arg_count; arg++)
 		TRY(fault_explain(upload(run, arg), "argument %zu", arg));
-	if (run->infeed.channel)
-		TRY(tsr_feed_create(run->executable, TSR_INFEED, NULL, &run->infeed.feed));
-	if (run->outfeed.item)
-		TRY(tsr_feed_create(run->executable, TSR_OUTFEED, NULL, &run->outfeed.feed));
-	return NULL;
+	return feeds_create(&run->feeds, run->executable);
 }
 
 static struct tsr_error *execute(struct run *run)
@@ -100,20 +79,15 @@ static struct tsr_error *execute(struct run *run)
 	struct tsr_launch_options options = {
 		.size = sizeof(options),
 		.flags = TSR_LAUNCH_DONATE | (run->settings->profile ? TSR_LAUNCH_PROFILE : 0),
-		.infeed = run->infeed.feed,
-		.outfeed = run->outfeed.feed,
+		.other_feeds = run->feeds.handles,
+		.num_other_feeds = run->feeds.count,
 	};
-	struct tsr_error *error;
 
 	watchdog_phase("running the program");
 	TRY(tsr_executable_launch(run->executable, run->buffers, run->arg_count,
 				  run->buffers + run->arg_count, run->result_count, &options,
 				  &run->launch));
-	TRY(infeed_start(&run->infeed));
-	error = outfeed_drain(&run->outfeed) ?: tsr_event_wait(run->launch, TSR_FOREVER);
-	if (error)
-		tsr_event_cancel(run->launch);
-	return infeed_finish(&run->infeed, error);
+	return feeds_serve(&run->feeds, run->launch);
 }
 
 static struct tsr_error *save_outputs(struct run *run)
@@ -168,8 +142,7 @@ static struct tsr_error *run_program(const struct settings *settings)
 	tsr_event_destroy(run.launch);
 	for (size_t i = 0; run.buffers && i < run.arg_count + run.result_count; i++)
 		tsr_buffer_destroy(run.buffers[i]);
-	outfeed_close(&run.outfeed);
-	infeed_close(&run.infeed);
+	feeds_close(&run.feeds);
 	tsr_executable_destroy(run.executable);
 	tsr_device_close(run.device);
 	sources_close(&run.arg_files);

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* All the feeds of a run: one for each type of item, in each direction. */
+#ifndef TOOL_FEEDS_H
+#define TOOL_FEEDS_H
+
+#include <tessera/tessera.h>
+
+#include "sources.h"
+
+struct pump;
+
+/* Starts zeroed. The calls come in this order, but it can be closed after any of them. */
+struct feeds {
+	size_t count;
+	struct pump *pumps;
+	struct tsr_feed **handles;
+	size_t infed_tensors, outfed_tensors;
+	struct sources sources;
+};
+
+struct tsr_error *feeds_init(struct feeds *feeds, const struct tsr_program *program);
+
+/* Opens the --infeed files, and checks them against the program. */
+struct tsr_error *feeds_open_inputs(struct feeds *feeds, const struct words *paths);
+
+/* Adds outfeed0.npy, ... to the outputs. */
+struct tsr_error *feeds_start_outputs(struct feeds *feeds);
+
+/* Sets feeds->handles, for the launch. */
+struct tsr_error *feeds_create(struct feeds *feeds, struct tsr_executable *executable);
+
+/* Feeds and drains until @launch has ended and all that it sent is saved. Returns the outcome. */
+struct tsr_error *feeds_serve(struct feeds *feeds, struct tsr_event *launch);
+
+void feeds_close(struct feeds *feeds);
+
+#endif
