@@ -348,8 +348,8 @@ static enum tsr_verdict size_job(const struct fold_plan *plan, struct tsr_job *j
 			    elements * plan->kernel.cost / TSR_COST_OF_NS + 200);
 }
 
-enum tsr_verdict tsr_plan_reduce(const struct tsr_engines *engines, struct tsr_task *task,
-				 struct tsr_job *job)
+enum tsr_verdict tsr_stock_reduce(const struct tsr_engines *engines, struct tsr_task *task,
+				  struct tsr_job *job)
 {
 	const struct fold_plan *plan = make_plan(engines, task);
 	uint32_t last = 0;
@@ -364,8 +364,8 @@ enum tsr_verdict tsr_plan_reduce(const struct tsr_engines *engines, struct tsr_t
 	return size_job(plan, job, last + 1, level_of(plan, 0).segments);
 }
 
-enum tsr_verdict tsr_plan_scan(const struct tsr_engines *engines, struct tsr_task *task,
-			       struct tsr_job *job)
+enum tsr_verdict tsr_stock_scan(const struct tsr_engines *engines, struct tsr_task *task,
+				struct tsr_job *job)
 {
 	const struct fold_plan *plan = make_plan(engines, task);
 

@@ -226,8 +226,8 @@ static bool compile(struct scatter_plan *plan, const struct tsr_task *task)
 	return true;
 }
 
-enum tsr_verdict tsr_plan_scatter(const struct tsr_engines *engines, struct tsr_task *task,
-				  struct tsr_job *job)
+enum tsr_verdict tsr_stock_scatter(const struct tsr_engines *engines, struct tsr_task *task,
+				   struct tsr_job *job)
 {
 	struct scatter_plan *plan = tsr_fw_arena_alloc(task->arena, sizeof(*plan));
 	const struct tsr_simd *simd = engines->data;

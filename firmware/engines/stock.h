@@ -5,15 +5,15 @@
 
 #include "engines/table.h"
 
-tsr_planner tsr_plan_copy;
-tsr_planner tsr_plan_loop;
-tsr_planner tsr_plan_reduce;
-tsr_planner tsr_plan_scan;
-tsr_planner tsr_plan_matmul;
-tsr_planner tsr_plan_gather;
-tsr_planner tsr_plan_scatter;
-tsr_planner tsr_plan_sort;
-tsr_planner tsr_plan_fft;
+tsr_planner tsr_stock_copy;
+tsr_planner tsr_stock_loop;
+tsr_planner tsr_stock_reduce;
+tsr_planner tsr_stock_scan;
+tsr_planner tsr_stock_matmul;
+tsr_planner tsr_stock_gather;
+tsr_planner tsr_stock_scatter;
+tsr_planner tsr_stock_sort;
+tsr_planner tsr_stock_fft;
 
 extern const struct tsr_engines tsr_engines_baseline;
 extern const struct tsr_engines tsr_engines_avx2;
