@@ -84,7 +84,7 @@ static bool visit(struct tsr_builder *b, struct tsr_op *op, void *context)
 	    op->code != TSR_OP_BATCH_NORM_TRAINING)
 		return false;
 	type = op->results->type->element;
-	for (int i = 0; i < op->operand_count; i++)
+	for (int i = 0; i < (op->code == TSR_OP_BATCH_NORM_TRAINING ? 3 : 5); i++)
 		in[i] = tsr_make_convert(b, op->operands[i], tsr_at_least_f32(type));
 	norm.x = in[0];
 	norm.feature = 1U << tsr_attr_int(op, TSR_ATTR_FEATURE_INDEX);

@@ -48,6 +48,7 @@ struct tsr_ir_type {
 	int leaves; /* the tensors and tokens in it */
 	int nodes; /* the leaves and the tuples in it, itself included */
 	const struct tsr_ir_type *const *members;
+	const int *first_leaves; /* by member: how many leaves come before it */
 };
 
 /* Where the user's own source made an operation. */
@@ -153,6 +154,7 @@ struct tsr_module {
 	struct tsr_module_state *state; /* the arenas, and where an error unwinds to */
 };
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares @op */
 #define tsr_for_each_op(op, region) for (struct tsr_op *op = (region)->first; op; op = op->next)
 
 /* Modules and their memory */

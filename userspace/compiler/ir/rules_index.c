@@ -113,7 +113,7 @@ void tsr_check_scatter(struct tsr_check *c)
 	};
 	const struct tsr_ir_type *input = operand_type(c, 0), *updates;
 	int count = c->op->result_count;
-	int64_t dims[TSR_IR_MAX_RANK];
+	int64_t dims[TSR_IR_MAX_RANK] = { 0 };
 	struct indexing indexing;
 
 	REQUIRE(c, count, "it has no results");

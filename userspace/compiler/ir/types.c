@@ -33,6 +33,15 @@ static bool same_type(const void *item, const void *key)
 		!memcmp((const void *)a->members, (const void *)b->members, members_size(a)));
 }
 
+static const int *leaf_offsets(struct tsr_module *module, const struct tsr_ir_type *tuple)
+{
+	int *offsets = TSR_NEW(module, int, tuple->member_count);
+
+	for (int i = 1; i < tuple->member_count; i++)
+		offsets[i] = offsets[i - 1] + tuple->members[i - 1]->leaves;
+	return offsets;
+}
+
 static const struct tsr_ir_type *intern(struct tsr_module *module, const struct tsr_ir_type *key)
 {
 	bool tuple = key->kind == TSR_IR_TUPLE;
@@ -51,6 +60,7 @@ static const struct tsr_ir_type *intern(struct tsr_module *module, const struct 
 	found->type = *key;
 	found->type.dims = copy;
 	found->type.members = (const struct tsr_ir_type *const *)copy;
+	found->type.first_leaves = tuple ? leaf_offsets(module, key) : NULL;
 	tsr_table_add(module, &module->types, hash, found);
 	return &found->type;
 }

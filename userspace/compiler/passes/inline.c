@@ -80,6 +80,9 @@ static struct extent measure_op(struct inliner *in, const struct tsr_op *op, str
 	const struct tsr_function *callee = callee_of(in, op);
 	struct extent extent = { .cost = 1 };
 
+	if (op->code == TSR_OP_GET_TUPLE_ELEMENT)
+		return extent;
+
 	for (int i = 0; i < op->operand_count; i++)
 		extent.cost += op->operands[i]->type->nodes;
 	for (int i = 0; i < op->result_count; i++)
@@ -255,11 +258,10 @@ static void copy_op(struct inliner *in, struct tsr_builder *b, const struct tsr_
 	if (op->code == TSR_OP_TUPLE) {
 		bind(in, op->results, 1, operand_leaves(in, op, &count));
 	} else if (op->code == TSR_OP_GET_TUPLE_ELEMENT) {
-		struct tsr_value **leaves = in->leaves[op->operands[0]->id];
+		const struct tsr_value *tuple = op->operands[0];
+		int first = tuple->type->first_leaves[tsr_attr_int(op, TSR_ATTR_INDEX)];
 
-		for (int64_t i = tsr_attr_int(op, TSR_ATTR_INDEX); i--;)
-			leaves += op->operands[0]->type->members[i]->leaves;
-		bind(in, op->results, 1, leaves);
+		bind(in, op->results, 1, in->leaves[tuple->id] + first);
 	} else if (!callee) {
 		copy_as(in, b, op, op->code);
 	} else if (!copy_native(in, b, op)) {

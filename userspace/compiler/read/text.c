@@ -168,7 +168,7 @@ static void members(struct reader *r)
 		member(r);
 }
 
-static void module(struct reader *r, bool generic)
+static void read_module(struct reader *r, bool generic)
 {
 	struct tsr_scanner *s = r->s;
 	struct tsr_location where = tsr_scan_location(s);
@@ -219,13 +219,15 @@ static void name_arguments(const struct unnamed *function)
 			function->ports[i].name = function->args.at[i].where.origin->name;
 }
 
-void tsr_text_read(struct tsr_module *into, const struct tsr_source *source)
+void tsr_text_read(struct tsr_module *module, const struct tsr_source *source)
 {
-	struct reader reader = { .module = into, .s = &reader.parser.scanner }, *r = &reader;
+	struct reader reader = { .module = module, .s = &reader.parser.scanner }, *r = &reader;
 	const char *start = source->data;
 	struct tsr_scanner *s = r->s;
 
-	*s = (struct tsr_scanner){ .module = into, .source = source, .end = start + source->size };
+	*s = (struct tsr_scanner){ .module = module,
+				   .source = source,
+				   .end = start + source->size };
 	if (source->size >= 3 && !memcmp(start, "\xef\xbb\xbf", 3))
 		start += 3;
 	s->place = (struct tsr_place){ start, start, 1 };
@@ -236,9 +238,9 @@ void tsr_text_read(struct tsr_module *into, const struct tsr_source *source)
 		else if (tsr_scan_take(s, "{-#"))
 			tsr_text_blobs(s);
 		else if (tsr_scan_take(s, "module") || tsr_scan_take(s, "builtin.module"))
-			module(r, false);
+			read_module(r, false);
 		else if (tsr_scan_take(s, "\"builtin.module\""))
-			module(r, true);
+			read_module(r, true);
 		else
 			member(r);
 	}
