@@ -2,3 +2,6 @@
 foreach name : ['cse', 'fold', 'inline', 'prune', 'scalarize', 'simplify']
   unit_tests += {name: files(name + '.c', 'outline.c', '../reader/reading.c')}
 endforeach
+foreach name : ['algorithms', 'complex', 'functions', 'spellings']
+  unit_tests += {name: files(name + '.c', 'outline.c', 'running.c', '../reader/reading.c')}
+endforeach
