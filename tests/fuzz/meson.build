@@ -4,6 +4,7 @@
 fuzzers = {
   'bytecode': 10000,
   'text': 10000,
+  'tsr': 20000,
   'layout': 30000,
   'npy': 100000,
   'npz': 100000,

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Fuzzes the reader of StableHLO text, and the passes. */
+/* Fuzzes the reader of StableHLO text, and the rest of the compiler. */
 #include <string.h>
 
+#include "compiled.h"
 #include "front.h"
 #include "fuzz.h"
 
@@ -54,5 +55,6 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	fuzz_front(data, size);
+	fuzz_compiler(data, size);
 	return 0;
 }

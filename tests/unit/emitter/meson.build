@@ -1,1 +1,8 @@
 # SPDX-License-Identifier: MIT
+unit_tests = {
+  'random': files('random.c', 'generate.c', 'rig.c'),
+}
+foreach name : ['cache', 'channels', 'elements', 'file', 'fusion', 'layouts', 'limits', 'memory',
+                'operations', 'views']
+  unit_tests += {name: files(name + '.c', 'rig.c')}
+endforeach

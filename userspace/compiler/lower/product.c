@@ -4,6 +4,10 @@
 
 #include "compiler/lower/movement.h"
 
+/* In multiplications: too few to pay for packing, in each entry of a batch or in all. */
+#define TINY_ENTRY 64
+#define TINY_PRODUCT 512
+
 /* Two factors, as strides over one domain. */
 struct product {
 	struct tsr_view factors[2];
@@ -55,21 +59,39 @@ static void add_dim(struct product *p, enum tsr_role role, int64_t size, int64_t
 	p->roles[p->rank++] = role;
 }
 
+/* As a double, since the domain of a product can have more than 2^63 points. */
+static double extent(const struct product *p, enum tsr_role role)
+{
+	double count = 1;
+
+	for (int d = 0; d < p->rank; d++)
+		if (p->roles[d] == role)
+			count *= (double)p->dims[0][d].size;
+	return count;
+}
+
 static bool has_role(const struct product *p, enum tsr_role role)
 {
+	return extent(p, role) > 1;
+}
+
+static bool batch_is_contiguous(const struct product *p)
+{
 	for (int d = 0; d < p->rank; d++)
-		if (p->roles[d] == role && p->dims[0][d].size > 1)
+		if (p->roles[d] == TSR_ROLE_OUTER &&
+		    (p->dims[0][d].stride == 1 || p->dims[1][d].stride == 1))
 			return true;
 	return false;
 }
 
-/*
- * Without a k, or with a batch of what are only vectors, there is no tile to keep in registers,
- * and a LOOP does better.
- */
+/* Where there is no tile to keep in registers, a LOOP does better: it can vectorise the batch. */
 static bool suits_a_loop(const struct product *p)
 {
-	return !has_role(p, TSR_ROLE_ROW) || !(has_role(p, TSR_ROLE_M) || has_role(p, TSR_ROLE_N));
+	double m = extent(p, TSR_ROLE_M), n = extent(p, TSR_ROLE_N), k = extent(p, TSR_ROLE_ROW);
+
+	if (k == 1 || m * n == 1 || ((m == 1 || n == 1) && batch_is_contiguous(p)))
+		return true;
+	return m * n * k <= TINY_ENTRY || m * n * k * extent(p, TSR_ROLE_OUTER) <= TINY_PRODUCT;
 }
 
 static struct tsr_node *add_loop(struct tsr_lowering *l, const struct product *p)
@@ -121,7 +143,7 @@ static struct tsr_view finish_product(struct tsr_lowering *l, struct product *p,
 	}
 	result = tsr_plan_tensor(l->plan, tsr_memory_type(to), p->rank, sizes, NULL);
 	result = tsr_lower_spread(l, result, &p->factors[0]);
-	node = loop || suits_a_loop(p) ? add_loop(l, p) : add_matmul(l, p);
+	node = l->optimize && (loop || suits_a_loop(p)) ? add_loop(l, p) : add_matmul(l, p);
 	node = tsr_scalar_stored(l->plan, tsr_scalar_convert(l->plan, node, to), to);
 	tsr_step_add_output(l->plan, l->plan->last, result, node);
 	return result;
@@ -290,7 +312,7 @@ void tsr_lower_convolution(struct tsr_lowering *l, const struct tsr_op *op)
 	p.factors[1] = reverse_kernel(l, &c, p.factors[1]);
 	add_convolution_dims(&p, &c, groups);
 
-	/* A depthwise convolution has no n, but its groups lie side by side, as a LOOP likes. */
+	/* A depthwise convolution has no n and a short k, however its input is laid out. */
 	result = finish_product(l, &p, type->element, groups > 1 && !has_role(&p, TSR_ROLE_N));
 
 	order[0] = tsr_attr_int(op, TSR_ATTR_OUTPUT_BATCH_DIMENSION);
