@@ -35,6 +35,17 @@ static void reducers_and_contractions_multiply_as_complex_numbers(void **state)
 		"30 20 -29 8");
 }
 
+static void a_short_contraction_keeps_its_dimensions_in_order(void **state)
+{
+	expect_numbers(
+		"!a = tensor<2x2x2xcomplex<f32>> !r = tensor<2x2x2xf32> func.func @main() -> !r {"
+		" %0 = stablehlo.constant dense<[[[1.0, 2.0], [3.0, 4.0]], [[5.0, 6.0], [7.0, 8.0]]]> : !r"
+		" %1 = stablehlo.convert %0 : (!r) -> !a"
+		" %2 = stablehlo.dot_general %1, %1, batching_dims = [2] x [1], contracting_dims = [0] x [2] : (!a, !a) -> !a"
+		" %3 = stablehlo.real %2 : (!a) -> !r return %3 : !r }",
+		"11 35 17 57 30 62 44 92");
+}
+
 static void a_loop_carries_both_parts(void **state)
 {
 	expect_numbers(
@@ -62,6 +73,7 @@ int main(void)
 		cmocka_unit_test(only_the_edges_of_a_program_stay_complex),
 		cmocka_unit_test(a_sort_keeps_the_parts_of_its_keys_together),
 		cmocka_unit_test(reducers_and_contractions_multiply_as_complex_numbers),
+		cmocka_unit_test(a_short_contraction_keeps_its_dimensions_in_order),
 		cmocka_unit_test(a_loop_carries_both_parts),
 		cmocka_unit_test(a_bitcast_puts_the_real_part_first),
 	};

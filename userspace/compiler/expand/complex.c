@@ -159,13 +159,27 @@ static struct tsr_value *linear(struct tsr_builder *b, const struct tsr_op *op)
 	return join(b, re, on_parts(b, op, IM, IM));
 }
 
+/*
+ * XLA rounds each term of a complex contraction, where the matrix multiply may fuse it into the sum.
+ * So one that is too small for speed to matter is written out, and gives the same bits as XLA's.
+ */
+static struct tsr_value *product(struct tsr_builder *b, const struct tsr_op *op, enum part left,
+				 enum part right)
+{
+	struct tsr_value *whole = on_parts(b, op, left, right);
+	struct tsr_value *terms =
+		op->code == TSR_OP_DOT_GENERAL ? tsr_write_out_dot(b, whole->op) : NULL;
+
+	return terms ? terms : whole;
+}
+
 static struct tsr_value *bilinear(struct tsr_builder *b, const struct tsr_op *op)
 {
-	struct tsr_value *re = on_parts(b, op, RE, RE), *im;
+	struct tsr_value *re = product(b, op, RE, RE), *im;
 
-	re = tsr_make_binary(b, TSR_OP_SUB, re, on_parts(b, op, IM, IM));
-	im = on_parts(b, op, RE, IM);
-	return join(b, re, tsr_make_binary(b, TSR_OP_ADD, im, on_parts(b, op, IM, RE)));
+	re = tsr_make_binary(b, TSR_OP_SUB, re, product(b, op, IM, IM));
+	im = product(b, op, RE, IM);
+	return join(b, re, tsr_make_binary(b, TSR_OP_ADD, im, product(b, op, IM, RE)));
 }
 
 static struct tsr_value *by_formula(struct tsr_builder *b, const struct tsr_op *op,

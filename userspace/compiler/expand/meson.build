@@ -16,5 +16,6 @@ library_sources += files(
   'rng.c',
   'select_and_scatter.c',
   'series.c',
+  'short_dot.c',
   'spellings.c',
 )
