@@ -189,7 +189,7 @@ TEST_F(fences, a_fence_signals_when_the_card_ignores_the_watchdog)
 	/* The only report of the queue's progress passes for a channel's signal. */
 	inject("forge type %d", TSR_HW_NOTIFY);
 	EXPECT_EQ(-EIO, fence_status(fence_after(self->fd, queue)));
-	EXPECT_TRUE(log_find(log, "resetting the card"));
+	EXPECT_TRUE(log_says(log, "resetting the card"));
 }
 
 TEST_F(fences, a_fence_outlives_the_card)

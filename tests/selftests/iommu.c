@@ -8,12 +8,12 @@ TEST(probe_names_the_setting_and_works_once_it_is_changed)
 	const char *line;
 
 	ASSERT_STRNE("identity", file_text(CARD_SYSFS "iommu_group/type"));
-	ASSERT_FALSE(card_node());
+	ASSERT_NULL(card_node());
 	EXPECT_GT(0, try_bind());
 	line = log_find(log, "IOMMU");
-	ASSERT_TRUE(line);
-	EXPECT_TRUE(strstr(line, "iommu=pt"));
-	EXPECT_TRUE(strstr(line, "identity"));
+	ASSERT_NE(NULL, line);
+	EXPECT_TRUE(contains(line, "iommu=pt"));
+	EXPECT_TRUE(contains(line, "identity"));
 
 	/* The root port may be in the card's group, and a group that has a driver cannot change. */
 	file_try_write("/sys/bus/pci/drivers/pcieport/unbind", "0000:00:10.0");

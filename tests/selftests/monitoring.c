@@ -87,11 +87,11 @@ TEST_F(monitoring, debugfs_shows_the_rings_and_queues)
 
 	wait_for(fd, queue, submit(fd, queue, nop()));
 	block(fd, queue);
-	EXPECT_TRUE(strstr(file_text(DEBUGFS "control"), "magic: 0x41525354"));
-	EXPECT_TRUE(strstr(file_text(DEBUGFS "rings"), "op=0x6 "));
-	EXPECT_TRUE(strstr(file_text(DEBUGFS "rings"), "finished=1 "));
-	EXPECT_TRUE(strstr(file_text(DEBUGFS "queues"),
-			   "uid=60001 depth=128 bounded=no submitted=2 sent=2 finished=1 "));
+	EXPECT_TRUE(contains(file_text(DEBUGFS "control"), "magic: 0x41525354"));
+	EXPECT_TRUE(contains(file_text(DEBUGFS "rings"), "op=0x6 "));
+	EXPECT_TRUE(contains(file_text(DEBUGFS "rings"), "finished=1 "));
+	EXPECT_TRUE(contains(file_text(DEBUGFS "queues"),
+			     "uid=60001 depth=128 bounded=no submitted=2 sent=2 finished=1 "));
 }
 
 TEST_F(monitoring, tracepoints_follow_a_command_and_a_reset)
@@ -112,7 +112,7 @@ TEST_F(monitoring, tracepoints_follow_a_command_and_a_reset)
 
 	trace = file_text(TRACING "trace");
 	for (size_t i = 0; i < COUNT_OF(events); i++) {
-		EXPECT_TRUE(strstr(trace, events[i]))
+		EXPECT_TRUE(contains(trace, events[i]))
 		TH_LOG("no %s", events[i]);
 	}
 }

@@ -37,7 +37,7 @@ TEST_F(progress, that_is_impossible_resets_the_card)
 	uring_add_command(&ring, self->fd, queue, nop(), 0);
 	EXPECT_EQ(-EIO, uring_next(&ring).result);
 	EXPECT_TRUE(uring_is_quiet(&ring));
-	EXPECT_TRUE(log_find(log, "resetting the card"));
+	EXPECT_TRUE(log_says(log, "resetting the card"));
 	card_check_works();
 }
 
@@ -75,7 +75,7 @@ TEST_F(nonsense, an_unknown_status_fails_that_command_alone_and_is_printed)
 	uring_add_command(&ring, self->fd, queue, doomed(), 0);
 	EXPECT_EQ(-EREMOTEIO, uring_next(&ring).result);
 	EXPECT_EQ(4242, outcome(self->fd, queue, 1));
-	EXPECT_TRUE(log_find(log, "unknown status 4242"));
+	EXPECT_TRUE(log_says(log, "unknown status 4242"));
 	EXPECT_EQ(TSR_HW_OK, outcome(self->fd, other, submit(self->fd, other, nop())));
 	EXPECT_EQ(resets, try_inject("resets"));
 }

@@ -15,7 +15,7 @@ TEST_F(probe, a_device_without_the_magic_is_left_alone)
 	log = log_open();
 	EXPECT_EQ(-ENODEV, try_bind());
 	EXPECT_EQ(request, control_get(reset_request));
-	EXPECT_FALSE(log_find(log, "tessera"));
+	EXPECT_FALSE(log_says(log, "tessera"));
 }
 
 TEST_F(probe, another_major_version_is_refused_by_both_names)
@@ -30,8 +30,8 @@ TEST_F(probe, another_major_version_is_refused_by_both_names)
 	control_set(version, (TSR_HW_MAJOR + 1) << 16 | 7);
 	EXPECT_EQ(-EPROTONOSUPPORT, try_bind());
 	line = log_find(log, theirs);
-	ASSERT_TRUE(line);
-	EXPECT_TRUE(strstr(line, ours));
+	ASSERT_NE(NULL, line);
+	EXPECT_TRUE(contains(line, ours));
 }
 
 TEST_F(probe, another_major_version_after_a_reset_is_refused)
@@ -40,7 +40,7 @@ TEST_F(probe, another_major_version_after_a_reset_is_refused)
 
 	control_set(version, (TSR_HW_MAJOR + 1) << 16);
 	EXPECT_EQ(-EIO, try_reset(self->fd));
-	EXPECT_TRUE(log_find(log, "interface version"));
+	EXPECT_TRUE(log_says(log, "interface version"));
 }
 
 TEST_F(probe, a_newer_minor_version_works)

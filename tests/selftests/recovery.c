@@ -56,9 +56,9 @@ TEST_F(recovery, a_crash_leaves_a_dump_with_no_user_data)
 
 	dump = file_text(DUMP);
 	EXPECT_EQ(dump, strstr(dump, "tessera core dump 1\n"));
-	EXPECT_TRUE(strstr(dump, "crashed"));
-	EXPECT_TRUE(strstr(dump, "submitted=1 sent=1 finished=0"));
-	EXPECT_FALSE(strstr(dump, "private"));
+	EXPECT_TRUE(contains(dump, "crashed"));
+	EXPECT_TRUE(contains(dump, "submitted=1 sent=1 finished=0"));
+	EXPECT_FALSE(contains(dump, "private"));
 }
 
 TEST_F(recovery, silent_death_is_found_by_the_heartbeat)
@@ -73,7 +73,7 @@ TEST_F(recovery, silent_death_is_found_by_the_heartbeat)
 	file_write_number(PARAMETERS "heartbeat_timeout_ms", PATIENCE_SECONDS * 1000);
 	bystanders_join(&bystanders);
 	card_check_works();
-	EXPECT_TRUE(strstr(file_text(DUMP), "heartbeat"));
+	EXPECT_TRUE(contains(file_text(DUMP), "heartbeat"));
 }
 
 TEST_F(recovery, a_short_stall_loses_nothing)
@@ -99,7 +99,7 @@ TEST_F(recovery, a_card_that_takes_no_commands_is_reset)
 	inject("stall");
 	submit(self->fd, queue, nop());
 	EXPECT_EQ(-EIO, try_wait(self->fd, queue, 1, patience()));
-	EXPECT_TRUE(log_find(log, "taken no command"));
+	EXPECT_TRUE(log_says(log, "taken no command"));
 }
 
 TEST_F(recovery, a_request_with_no_reply_ends_in_a_reset)

@@ -39,7 +39,7 @@ TEST_F(suspend, a_card_in_use_refuses_and_works_on)
 
 	spinner_start(fd, queue, &spinner);
 	EXPECT_EQ(-EBUSY, try_suspend());
-	EXPECT_TRUE(log_find(log, "refusing to suspend"));
+	EXPECT_TRUE(log_says(log, "refusing to suspend"));
 	spinner_release(fd, &spinner);
 	EXPECT_EQ(TSR_HW_OK, outcome(fd, queue, 1));
 }

@@ -207,8 +207,8 @@ static pid_t start_sleeper(int fd, enum sleeper sleeper, bool lingers)
 
 	if (!child) {
 		call_while_stalled(fd, sleeper, stalled);
-		while (lingers)
-			pause();
+		if (lingers)
+			sleep_for(PATIENCE_SECONDS * SECOND);
 		_exit(0);
 	}
 	AWAIT(*stalled);

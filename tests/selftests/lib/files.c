@@ -140,3 +140,13 @@ const char *log_find(int log, const char *text)
 	}
 	return NULL;
 }
+
+bool log_says(int log, const char *text)
+{
+	return log_find(log, text);
+}
+
+bool contains(const char *text, const char *part)
+{
+	return strstr(text, part);
+}

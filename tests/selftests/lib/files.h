@@ -31,5 +31,8 @@ int64_t pinned_pages(void);
 int log_open(void);
 /* Reads on to the next line that contains @text, which lasts until the next call; or NULL. */
 const char *log_find(int log, const char *text);
+bool log_says(int log, const char *text);
+
+bool contains(const char *text, const char *part);
 
 #endif

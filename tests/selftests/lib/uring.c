@@ -92,12 +92,13 @@ int uring_enter(struct uring *ring, uint32_t wait_for_count, int64_t deadline)
 	struct __kernel_timespec timeout = {};
 	struct io_uring_getevents_arg arg = { .ts = (uintptr_t)&timeout };
 	uint32_t flags = IORING_ENTER_GETEVENTS | IORING_ENTER_EXT_ARG | IORING_ENTER_SQ_WAKEUP;
-	uint32_t tail = *word(ring, ring->params.sq_off.tail) += ring->queued;
+	uint32_t tail = *word(ring, ring->params.sq_off.tail) + ring->queued;
 	uint32_t count = tail - *word(ring, ring->params.sq_off.head);
 	long result;
 
 	if (left > 0)
 		timeout = (struct __kernel_timespec){ left / SECOND, left % SECOND };
+	*word(ring, ring->params.sq_off.tail) = tail;
 	ring->queued = 0;
 	result = syscall(SYS_io_uring_enter, ring->fd, count, wait_for_count, flags, &arg,
 			 sizeof(arg));
