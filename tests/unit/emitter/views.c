@@ -42,6 +42,13 @@ static const char running_sum[] = TEXT(
 			{window_dimensions = array<i64: 1000>, padding = dense<[[999, 0]]> : T<1x2xi64>}
 			: (T<1000xf32>, T<f32>) -> T<1000xf32>
 		return %r : T<1000xf32> });
+
+static const char far_along[] = TEXT(
+	func.func @main(%i: T<i8>) -> T<2xi32> {
+		%0 = $iota dim = 0 : T<1000000xi32>
+		%1 = $reverse %0, dims = [0] : T<1000000xi32>
+		%2 = $dynamic_slice %1, %i, sizes = [2] : (T<1000000xi32>, T<i8>) -> T<2xi32>
+		return %2 : T<2xi32> });
 /* clang-format on */
 
 static void a_tower_of_views_is_one_loop_with_no_scratch(void **state)
@@ -82,6 +89,16 @@ static void a_product_reads_narrow_transposed_weights_where_they_are(void **stat
 	tsr_program_release(program);
 }
 
+static void a_dynamic_slice_of_an_iota_does_not_write_the_iota_out(void **state)
+{
+	struct tsr_program *program = compile(far_along);
+
+	assert_int_equal(program->info.scratch_size, 0);
+	assert_computes(program, "100", "999899 999898");
+	assert_computes(program, "-3", "999999 999998");
+	tsr_program_release(program);
+}
+
 static void a_cumulative_window_is_a_scan(void **state)
 {
 	struct tsr_program *program = compile(running_sum);
@@ -97,6 +114,7 @@ int main(void)
 		cmocka_unit_test(a_reshape_that_strides_cannot_express_joins_its_consumer),
 		cmocka_unit_test(dimensions_that_walk_evenly_are_merged),
 		cmocka_unit_test(a_product_reads_narrow_transposed_weights_where_they_are),
+		cmocka_unit_test(a_dynamic_slice_of_an_iota_does_not_write_the_iota_out),
 		cmocka_unit_test(a_cumulative_window_is_a_scan),
 	};
 

@@ -128,16 +128,49 @@ static struct tsr_view dynamic_window(struct tsr_lowering *l, struct tsr_view vi
 	return view;
 }
 
+/* An iota has no memory to index, so each index is added to its values instead. */
+static struct tsr_view add_indices(struct tsr_lowering *l, struct tsr_view iota,
+				   enum tsr_type element)
+{
+	const struct tsr_view indexed = iota;
+	struct tsr_view output;
+	struct tsr_node *sum;
+	struct tsr_step *step;
+	int64_t sizes[TSR_VIEW_MAX_RANK];
+
+	iota.indices = NULL;
+	step = tsr_lower_start_loop(l, 1, &iota, &sum, iota.type, &output);
+	tsr_view_sizes(&output, sizes);
+	tsr_for_each_index(index, &indexed) {
+		struct tsr_node *node = tsr_step_read(
+			l->plan, step, tsr_view_splat(l->module, index->view, output.rank, sizes));
+		bool is_signed = node->type == TSR_ISA_S32 || node->type == TSR_ISA_S64;
+
+		node = tsr_scalar_convert(l->plan, node, is_signed ? TSR_S64 : TSR_U64);
+		node = tsr_scalar_with(l->plan, TSR_VOP_MAX, node, 0);
+		node = tsr_scalar_with(l->plan, TSR_VOP_MIN, node, index->limit);
+		node = tsr_scalar_with(l->plan, TSR_VOP_MUL, node, index->stride);
+		sum = tsr_scalar_binary(l->plan, TSR_VOP_ADD, sum,
+					tsr_scalar_convert(l->plan, node, element));
+	}
+	tsr_step_add_output(l->plan, step, output, sum);
+	return tsr_lower_spread(l, output, &iota);
+}
+
 void tsr_lower_dynamic_slice(struct tsr_lowering *l, const struct tsr_op *op)
 {
-	struct tsr_view view = tsr_lower_in_memory(l, tsr_operand_view(l, op, 0));
+	const struct tsr_ir_type *type = op->results[0].type;
+	struct tsr_view view = tsr_operand_view(l, op, 0);
 	int indices = 0;
 
 	tsr_for_each_index(index, &view)
 		indices++;
 	if (indices > MAX_INDICES)
 		view = tsr_lower_copy(l, view, view.type);
-	bind_view(l, op, dynamic_window(l, view, op->operands + 1, op->results[0].type->dims));
+	view = dynamic_window(l, view, op->operands + 1, type->dims);
+	if (view.indices && view.array->kind == TSR_ARRAY_IOTA)
+		view = add_indices(l, view, type->element);
+	bind_view(l, op, view);
 }
 
 void tsr_lower_dynamic_update_slice(struct tsr_lowering *l, const struct tsr_op *op)

@@ -166,11 +166,6 @@ struct tsr_view tsr_lower_exact(struct tsr_lowering *l, struct tsr_view view, en
 	return view.type == type ? view : tsr_lower_copy(l, view, type);
 }
 
-struct tsr_view tsr_lower_in_memory(struct tsr_lowering *l, struct tsr_view view)
-{
-	return view.array->kind == TSR_ARRAY_IOTA ? tsr_lower_copy(l, view, view.type) : view;
-}
-
 struct tsr_view tsr_lower_converted(struct tsr_lowering *l, struct tsr_view view,
 				    enum tsr_type from, enum tsr_type to)
 {
@@ -207,9 +202,9 @@ struct tsr_view tsr_lower_index(struct tsr_lowering *l, const struct tsr_value *
 
 	if (tsr_types[element].bits < 8)
 		return tsr_lower_converted(l, view, element, TSR_S32);
-	if (view.indices || view.type == TSR_ISA_PRED)
-		return tsr_lower_copy(l, view, tsr_memory_type(element));
-	return tsr_lower_in_memory(l, view);
+	if (view.indices || view.array->kind == TSR_ARRAY_IOTA)
+		return tsr_lower_copy(l, view, view.type);
+	return view;
 }
 
 /*

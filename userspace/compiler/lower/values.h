@@ -65,8 +65,8 @@ struct tsr_view tsr_lower_iota(struct tsr_lowering *l, enum tsr_isa_type type, i
 			       const int64_t *sizes, int dim);
 
 /*
- * Starts a LOOP over @views, which have the same dimensions, and returns where it is to write. A
- * dimension along which all of them repeat is computed once: tsr_lower_spread() restores it.
+ * Starts a LOOP that reads @views, which have the same dimensions, as @nodes, and makes its @output.
+ * A dimension along which all of them repeat is computed once: tsr_lower_spread() restores it.
  */
 struct tsr_step *tsr_lower_start_loop(struct tsr_lowering *l, int count,
 				      const struct tsr_view *views, struct tsr_node **nodes,
@@ -77,7 +77,6 @@ struct tsr_view tsr_lower_spread(struct tsr_lowering *l, struct tsr_view view,
 /* These return @view if it will do, and otherwise a copy. */
 struct tsr_view tsr_lower_exact(struct tsr_lowering *l, struct tsr_view view,
 				enum tsr_type element);
-struct tsr_view tsr_lower_in_memory(struct tsr_lowering *l, struct tsr_view view);
 struct tsr_view tsr_lower_converted(struct tsr_lowering *l, struct tsr_view view,
 				    enum tsr_type from, enum tsr_type to);
 struct tsr_view tsr_lower_reshaped(struct tsr_lowering *l, struct tsr_view view, int rank,
