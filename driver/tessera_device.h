@@ -107,6 +107,9 @@ struct tessera_shared {
  * @tail: Commands written.
  * @head: Commands that the card is known to have taken.
  * @completed: Completions taken.
+ * @listeners: How many sleepers, calls and jobs need to hear of completions at once.
+ * @dozing: Whether the card has been asked to spare its interrupts. Never so with @listeners.
+ * @poll_soon: Whether &tessera_device.poll is due within a tick.
  * @backlog: Each &struct tessera_sender that waits for room, in order.
  * @requests: Each &struct tessera_request that waits for a reply, by tag.
  * @calls: Those of @requests that a thread waits for.
@@ -120,6 +123,9 @@ struct tessera_link {
 	u32 tail;
 	u32 head;
 	u32 completed;
+	unsigned int listeners;
+	bool dozing;
+	bool poll_soon;
 	struct list_head backlog;
 	DECLARE_HASHTABLE(requests, 10);
 	struct list_head calls;

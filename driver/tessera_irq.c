@@ -72,8 +72,7 @@ void tessera_irq_drain(struct tessera_device *tdev)
 		return;
 
 	tessera_link_flush(tdev);
-	if (!tessera_link_sleep(tdev))
-		mod_delayed_work(tdev->wq, &tdev->poll, 0);
+	tessera_link_arm(tdev);
 }
 
 static irqreturn_t handle_interrupt(int irq, void *data)
@@ -99,8 +98,11 @@ static void poll_link(struct work_struct *work)
 
 	/* First, so that what follows can bring it forward. */
 	queue_delayed_work(tdev->wq, &tdev->poll, msecs_to_jiffies(POLL_MS));
+	tdev->link.poll_soon = false;
 	tessera_link_flush(tdev);
 	tessera_irq_drain(tdev);
+	if (tdev->link.dozing)
+		tessera_link_wake(tdev);
 }
 
 int tessera_irq_init(struct tessera_device *tdev)

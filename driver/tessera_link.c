@@ -48,6 +48,7 @@ void tessera_link_open(struct tessera_device *tdev)
 	link->tail = 0;
 	link->head = 0;
 	link->completed = 0;
+	link->dozing = false;
 	WRITE_ONCE(link->state, TESSERA_LINK_UP);
 }
 
@@ -125,6 +126,13 @@ static void publish(struct tessera_device *tdev, u32 old_tail)
 		tessera_link_ring(tdev);
 }
 
+static void poll_soon(struct tessera_device *tdev)
+{
+	if (!tdev->link.poll_soon)
+		mod_delayed_work(tdev->wq, &tdev->poll, 1);
+	tdev->link.poll_soon = true;
+}
+
 /* Moves as much of the backlog to the card as there is room for. */
 void tessera_link_flush(struct tessera_device *tdev)
 {
@@ -139,7 +147,7 @@ void tessera_link_flush(struct tessera_device *tdev)
 	list_for_each_entry_safe(sender, next, &link->backlog, node) {
 		if (!sender->send(tdev, sender)) {
 			/* No interrupt tells of room in the ring. */
-			mod_delayed_work(tdev->wq, &tdev->poll, 1);
+			poll_soon(tdev);
 			break;
 		}
 		list_del_init(&sender->node);
@@ -156,7 +164,7 @@ void tessera_link_send(struct tessera_device *tdev, struct tessera_sender *sende
 	tessera_link_flush(tdev);
 }
 
-/* Copies out the next completion, if any. The card learns of it in tessera_link_sleep(). */
+/* Copies out the next completion, if any. The card learns of it in tessera_link_arm(). */
 bool tessera_link_take(struct tessera_device *tdev, struct tsr_hw_completion *completion)
 {
 	struct tessera_link *link = &tdev->link;
@@ -182,24 +190,47 @@ bool tessera_link_take(struct tessera_device *tdev, struct tsr_hw_completion *co
 	return true;
 }
 
-/* Asks for an interrupt at the next completion. Returns false if one has come already. */
-bool tessera_link_sleep(struct tessera_device *tdev)
+/* Gives back the entries taken, and tells the card at which completion to interrupt. */
+void tessera_link_arm(struct tessera_device *tdev)
 {
 	struct tessera_link *link = &tdev->link;
-	__le32 head = cpu_to_le32(link->completed);
+	u32 spared = link->dozing ? TESSERA_RING_ENTRIES / 2 : 0;
 	struct tsr_hw_ring *ring;
 
 	if (!tessera_link_up(tdev))
-		return true;
+		return;
 
 	ring = &link->shared->link.completions;
 	/* Finish reading the entries first. Pairs with the card's acquire of the head. */
 	dma_mb();
-	WRITE_ONCE(ring->head, head);
-	WRITE_ONCE(ring->wake_at, head);
+	WRITE_ONCE(ring->head, cpu_to_le32(link->completed));
+	WRITE_ONCE(ring->wake_at, cpu_to_le32(link->completed + spared));
 	/* Pairs with the card's barrier between moving the tail and reading wake_at. */
 	dma_mb();
-	return READ_ONCE(ring->tail) == head;
+	if (le32_to_cpu(READ_ONCE(ring->tail)) - link->completed > spared)
+		mod_delayed_work(tdev->wq, &tdev->poll, 0);
+}
+
+/*
+ * A program that watches its timeline has no use for an interrupt, and its next submission can take
+ * the completions. So if nobody listens, interrupts stop until the next tick or the next listener.
+ */
+void tessera_link_doze(struct tessera_device *tdev)
+{
+	struct tessera_link *link = &tdev->link;
+
+	if (link->listeners || link->dozing || !tessera_link_up(tdev))
+		return;
+
+	link->dozing = true;
+	poll_soon(tdev);
+	tessera_link_arm(tdev);
+}
+
+void tessera_link_wake(struct tessera_device *tdev)
+{
+	tdev->link.dozing = false;
+	tessera_link_arm(tdev);
 }
 
 /* The negative error number for the status of something that has failed. */

@@ -30,7 +30,22 @@ void tessera_link_flush(struct tessera_device *tdev);
 void tessera_link_ring(struct tessera_device *tdev);
 bool tessera_link_drained(struct tessera_device *tdev);
 bool tessera_link_take(struct tessera_device *tdev, struct tsr_hw_completion *completion);
-bool tessera_link_sleep(struct tessera_device *tdev);
+void tessera_link_arm(struct tessera_device *tdev);
+void tessera_link_doze(struct tessera_device *tdev);
+void tessera_link_wake(struct tessera_device *tdev);
+
+/* Has completions taken as they come, until tessera_link_unlisten(). */
+static inline void tessera_link_listen(struct tessera_device *tdev)
+{
+	tdev->link.listeners++;
+	if (tdev->link.dozing)
+		tessera_link_wake(tdev);
+}
+
+static inline void tessera_link_unlisten(struct tessera_device *tdev)
+{
+	tdev->link.listeners--;
+}
 
 static inline bool tessera_link_up(struct tessera_device *tdev)
 {

@@ -68,6 +68,7 @@ static void end_call(struct tessera_device *tdev, struct tessera_request *reques
 {
 	struct call *call = container_of(request, struct call, request);
 
+	tessera_link_unlisten(tdev);
 	call->answered = answer;
 	if (answer)
 		tessera_fault_from_card(&call->fault, answer);
@@ -77,6 +78,7 @@ static void end_call(struct tessera_device *tdev, struct tessera_request *reques
 static void end_orphan(struct tessera_device *tdev, struct tessera_request *request,
 		       const struct tsr_hw_fault *answer)
 {
+	tessera_link_unlisten(tdev);
 	kfree(container_of(request, struct call, request));
 }
 
@@ -91,6 +93,7 @@ static int call_start(struct tessera_device *tdev, struct tessera_context *ctx, 
 	guard(tessera)(tdev);
 	if (ctx && ctx->error)
 		return ctx->error;
+	tessera_link_listen(tdev);
 	request_start(tdev, &call->request, &tdev->link.calls);
 	return 0;
 }

@@ -59,6 +59,7 @@ struct submission {
 	struct io_uring_cmd *request;
 	struct dma_fence *after;
 	struct dma_fence *fence;
+	bool urgent; /* as in struct tessera_job */
 	bool batched; /* whether flush() will follow */
 	u64 point;
 };
@@ -120,6 +121,7 @@ static int write_job(struct tessera_queue *queue, const struct submission *sub)
 	job->command.timeout_ns = 0;
 	memcpy(job->command.words, command->words, sizeof(command->words));
 	job->deadline_ns = command->deadline_ns;
+	job->urgent = sub->urgent;
 	job->request = sub->request;
 	job->after = sub->after;
 	job->fence = sub->fence;
@@ -137,6 +139,15 @@ static struct tessera_queue *find_queue(struct tessera_context *ctx, u32 id)
 		ctx->last_queue_id = id;
 	}
 	return ctx->last_queue;
+}
+
+/* Earlier completions are taken last, while the card is at work on the new commands. */
+static void flush_locked(struct tessera_device *tdev)
+{
+	tessera_link_doze(tdev);
+	tessera_link_flush(tdev);
+	if (tdev->link.dozing)
+		tessera_irq_drain(tdev);
 }
 
 static bool is_full(struct tessera_queue *queue)
@@ -177,8 +188,8 @@ static int enqueue(struct submission *sub)
 
 	tdev->counters[sub->request ? TESSERA_COUNT_URING : TESSERA_COUNT_IOCTL]++;
 	sub->point = tessera_timeline_append(queue);
-	if (!sub->batched || queue->submitted - queue->sent >= MOST_HELD_BACK)
-		tessera_link_flush(tdev);
+	if (!sub->batched || queue->submitted - queue->sent > MOST_HELD_BACK)
+		flush_locked(tdev);
 	return 0;
 }
 
@@ -213,6 +224,7 @@ static int enqueue_signal_syncobj(struct submission *sub)
 	if (at->point)
 		chain = dma_fence_chain_alloc();
 	sub->fence = fence;
+	sub->urgent = true;
 	sub->batched = false;
 	if (fence && (chain || !at->point))
 		ret = enqueue(sub);
@@ -251,7 +263,7 @@ static int submit(struct submission *sub)
 static void flush(struct tessera_device *tdev)
 {
 	guard(tessera)(tdev);
-	tessera_link_flush(tdev);
+	flush_locked(tdev);
 }
 
 static int submit_array(struct drm_file *file, struct drm_tessera_submit *args)
@@ -343,6 +355,14 @@ static int read_sqe(struct io_uring_cmd *request, unsigned int issue_flags,
 	return 0;
 }
 
+/* Whether success gives no CQE and starts no other request. It is a hint, so the SQE may change. */
+static bool succeeds_silently(struct io_uring_cmd *request)
+{
+	u8 flags = READ_ONCE(request->sqe->flags);
+
+	return flags & IOSQE_CQE_SKIP_SUCCESS && !(flags & (IOSQE_IO_LINK | IOSQE_IO_HARDLINK));
+}
+
 int tessera_uring_cmd(struct io_uring_cmd *request, unsigned int issue_flags)
 {
 	struct drm_file *file = request->file->private_data;
@@ -359,6 +379,7 @@ int tessera_uring_cmd(struct io_uring_cmd *request, unsigned int issue_flags)
 	tessera_cqe_prepare(request, issue_flags);
 	ret = read_sqe(request, issue_flags, &command);
 	if (!ret) {
+		sub.urgent = !succeeds_silently(request);
 		sub.batched = join_batch(ctx->tdev, request->file);
 		ret = submit(&sub);
 	}

@@ -17,26 +17,30 @@ static int sleep_until(struct tessera_device *tdev, wait_queue_head_t *waiters, 
 		       look_fn *look, void *object, void *args)
 {
 	ktime_t deadline = ns_to_ktime(deadline_ns);
-	DEFINE_WAIT_FUNC(entry, default_wake_function);
+	DEFINE_WAIT(entry);
 	int ret;
 
+	tessera_lock(tdev);
 	for (;;) {
-		scoped_guard(tessera, tdev) {
-			tessera_irq_drain(tdev);
-			ret = look(object, args);
-			if (ret == -ETIME)
-				prepare_to_wait(waiters, &entry, TASK_INTERRUPTIBLE);
-		}
+		tessera_irq_drain(tdev);
+		ret = look(object, args);
 		if (ret != -ETIME || ktime_compare(deadline, ktime_get()) <= 0)
 			break;
 		if (signal_pending(current)) {
 			ret = -ERESTARTSYS;
 			break;
 		}
+
+		tessera_link_listen(tdev);
+		prepare_to_wait(waiters, &entry, TASK_INTERRUPTIBLE);
+		tessera_unlock(tdev);
 		schedule_hrtimeout_range(deadline == KTIME_MAX ? NULL : &deadline,
 					 current->timer_slack_ns, HRTIMER_MODE_ABS);
+		finish_wait(waiters, &entry);
+		tessera_lock(tdev);
+		tessera_link_unlisten(tdev);
 	}
-	finish_wait(waiters, &entry);
+	tessera_unlock(tdev);
 	return ret;
 }
 

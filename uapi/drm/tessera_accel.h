@@ -539,6 +539,9 @@ struct drm_tessera_command {
  *
  * On a ring made with IORING_SETUP_CQE32, big_cqe[0] is the command's point, or zero for a refusal.
  *
+ * With IOSQE_CQE_SKIP_SUCCESS and no link, the driver may spare the interrupt, and a failure's CQE
+ * may then come a few timer ticks late. Waiting by ioctl is never late.
+ *
  * Some kernels read an SQE that waits behind a link only when its turn comes. Give such an SQE
  * IOSQE_ASYNC, or do not reuse its slot until then.
  */
@@ -628,7 +631,8 @@ struct drm_tessera_wait_event {
 
 /**
  * struct drm_tessera_status - What a context can learn without a system call.
- * @events: The event count of &struct drm_tessera_wait_event.
+ * @events: The event count of &struct drm_tessera_wait_event. While nobody sleeps on it, it may be
+ *	a few timer ticks behind the card.
  * @error: Zero, or EIO or ENODEV once the context is lost.
  * @pad: Zero.
  */
