@@ -14,7 +14,8 @@ from .processes import child, find_program
 
 MAX_CARDS = 8  # the functions of the one slot that holds their root ports
 STREAMS = ("stdin", "stdout", "stderr", "report")
-KERNEL_OPTIONS = "console=ttyS0 panic=-1 oops=panic mitigations=off no_timer_check tsc=reliable"
+KERNEL_OPTIONS = "console=ttyS0 panic=-1 oops=panic mitigations=off no_timer_check"
+CPUINFO = Path("/proc/cpuinfo")
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,20 @@ class Machine:
 def accelerator() -> list[str]:
     """Choose the processor. With five-level paging, KASAN can give a false report at boot."""
     # Inside another hypervisor /dev/kvm may exist and not work.
-    capable = re.search(r"^flags.*\b(vmx|svm)\b", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    capable = re.search(r"^flags.*\b(vmx|svm)\b", CPUINFO.read_text(), re.MULTILINE)
     if capable and os.access("/dev/kvm", os.R_OK | os.W_OK):
         return ["-accel", "kvm", "-cpu", "host,la57=off"]
     # QEMU emulates "rep movsb" a byte at a time, so the guest is better off without ERMS.
     return ["-accel", "tcg", "-cpu", "max,la57=off,erms=off"]
+
+
+def clock_options() -> str:
+    """Give the guest the rate of its time-stamp counter, which is the host's.
+
+    On a busy host its own measurement goes wrong. On x86, BogoMIPS is twice the rate in MHz.
+    """
+    match = re.search(r"^bogomips\s*: ([\d.]+)", CPUINFO.read_text(), re.MULTILINE)
+    return f"tsc=reliable tsc_early_khz={float(match[1]) * 500:.0f}" if match else ""
 
 
 class CommandLine:
@@ -109,7 +119,8 @@ def start(hardware: Hardware, image: Path, initramfs: bytes, options: str) -> It
             add_board(line, hardware, ram)
             initrd = line.memory_file("initramfs", len(initramfs), initramfs)
             line.add("-kernel", str(image), "-initrd", f"/proc/self/fd/{initrd}")
-            line.add("-append", f"{KERNEL_OPTIONS} {options}", "-serial", "chardev:console")
+            line.add("-append", f"{KERNEL_OPTIONS} {clock_options()} {options}")
+            line.add("-serial", "chardev:console")
 
             streams = {"console": running.enter_context(line.chardev("console"))}
             for name in STREAMS:
