@@ -171,6 +171,10 @@ static void complex_arithmetic_has_its_known_values(void **state)
 	expect_values("stablehlo.log_plus_one", one, "(0.0, 1.0)", NULL, "0.34657359 0.785398163");
 	expect_values("stablehlo.logistic", two, "[(0.0, 1.0), (-200.0, 1.0)]", NULL,
 		      "0.5 0.273151245 0 0");
+	expect_values("chlo.cosh", two, "[(0x7F800000, 0x7F800000), (0x7F800000, 0.0)]", NULL,
+		      "inf nan inf 0");
+	expect_values("stablehlo.tanh", two, "[(0x7F800000, 0x7F800000), (50.0, 0x7F800000)]", NULL,
+		      "1 0 nan nan");
 	expect_values("chlo.square", one, "(2.0, 3.0)", NULL, "-5 12");
 }
 

@@ -49,6 +49,19 @@ static void einsum_sums_contracts_and_transposes(void **state)
 		"einsum", TSR_INVALID, "a letter of its own");
 }
 
+static void a_ragged_dot_takes_each_stretch_with_its_own_group(void **state)
+{
+	expect_numbers(
+		PROGRAM("tensor<3xf32>, tensor<2x2x2xf32>",
+			"%n = stablehlo.constant dense<[1, 2]> : !two %w = stablehlo.transpose %m, dims = [1, 0] : (!m) -> !w"
+			" %g = stablehlo.slice %m [0:2, 0:2] : (!m) -> tensor<2x2xf32>"
+			" %0 = \"chlo.ragged_dot\"(%w, %g, %n) {ragged_dot_dimension_numbers = #chlo.ragged_dot<lhs_contracting_dimensions = [1],"
+			" rhs_contracting_dimensions = [1], lhs_ragged_dimensions = [0], rhs_group_dimensions = [0]>} : (!w, tensor<2x2xf32>, !two) -> tensor<3xf32>"
+			" %1 = \"chlo.ragged_dot\"(%m, %w, %n) {ragged_dot_dimension_numbers = #chlo.ragged_dot<lhs_contracting_dimensions = [1],"
+			" rhs_contracting_dimensions = [0], lhs_ragged_dimensions = [1]>} : (!m, !w, !two) -> tensor<2x2x2xf32> return %0, %1"),
+		"9 33 42 1 4 4 16 13 28 28 61");
+}
+
 static void index_select_picks_within_each_batch(void **state)
 {
 	expect_numbers(
@@ -107,6 +120,7 @@ int main(void)
 		cmocka_unit_test(an_unknown_custom_call_is_named),
 		cmocka_unit_test(if_takes_its_first_region_when_true),
 		cmocka_unit_test(einsum_sums_contracts_and_transposes),
+		cmocka_unit_test(a_ragged_dot_takes_each_stretch_with_its_own_group),
 		cmocka_unit_test(index_select_picks_within_each_batch),
 		cmocka_unit_test(map_applies_its_region_with_what_that_captures),
 		cmocka_unit_test(a_shape_may_be_computed_from_constants),

@@ -106,14 +106,16 @@ const struct tsr_formula tsr_complex_formulas[] = {
 	  "pick(c == inf & h < inf, 0.5 * h * a * h, 0.5 * h * b * copysign(h, x),"
 	  "  times(c, a), x == 0 & b != b ? x : times(sinh(x), b))" },
 	{ "swap", "x, y", "y, x" },
-	{ "c_cosh", "x, y", "hyperbolic(x, cos(y), sin(y))" },
-	{ "c_sinh", "x, y", "swap(hyperbolic(x, sin(y), cos(y)))" },
+	{ "no_angle", "x, y, re, im", "abs(x) == inf & !(abs(y) < inf) ? inf : re, im" },
+	{ "c_cosh", "x, y", "no_angle(x, y, hyperbolic(x, cos(y), sin(y)))" },
+	{ "c_sinh", "x, y", "no_angle(x, y, swap(hyperbolic(x, sin(y), cos(y))))" },
 	{ "c_cos", "x, y", "c_cosh(-y, x)" },
 	{ "c_sin", "x, y", "swap(c_sinh(y, x))" },
 	{ "c_tanh", "x, y",
 	  "t = tan(y); b = 1 + t * t; s = sinh(x); d = 1 + b * s * s;"
-	  "small = abs(x) == inf & t != t ? 0 : 4 * t / b * exp(-2 * abs(x));"
-	  "re, im = pick(abs(x) > precision(10, 22), copysign(1, x), small,"
+	  "small = t != t ? 0 : 4 * t / b * exp(-2 * abs(x));"
+	  "far = abs(x) == inf | abs(x) > precision(10, 22) & t == t;"
+	  "re, im = pick(far, copysign(1, x), small,"
 	  "  b * sqrt(1 + s * s) * s / d, t / d);"
 	  "x == 0 ? x : re, y == 0 ? y : im" },
 	{ "c_tan", "x, y", "swap(c_tanh(y, x))" },

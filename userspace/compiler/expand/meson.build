@@ -12,6 +12,7 @@ library_sources += files(
   'linalg.c',
   'map.c',
   'promotions.c',
+  'ragged_dot.c',
   'random_bits.c',
   'rng.c',
   'select_and_scatter.c',

@@ -38,6 +38,21 @@ void tsr_check_dot_general(struct tsr_check *c)
 	tsr_expect_shape(c, 0, result_type(c, 0)->element, rank, dims);
 }
 
+/* The result is checked on the dot_general that it becomes. */
+void tsr_check_ragged_dot(struct tsr_check *c)
+{
+	uint32_t seen[2] = { 0 }, ragged = 0;
+
+	expect_paired(c, TSR_ATTR_LHS_BATCHING_DIMENSIONS, TSR_ATTR_RHS_BATCHING_DIMENSIONS, seen);
+	expect_paired(c, TSR_ATTR_LHS_CONTRACTING_DIMENSIONS, TSR_ATTR_RHS_CONTRACTING_DIMENSIONS,
+		      seen);
+	tsr_expect_axes(c, TSR_ATTR_RHS_GROUP_DIMENSIONS, operand_type(c, 1)->rank, &seen[1]);
+	tsr_expect_list(c, TSR_ATTR_LHS_RAGGED_DIMENSIONS, 1, 0);
+	tsr_expect_axes(c, TSR_ATTR_LHS_RAGGED_DIMENSIONS, operand_type(c, 0)->rank, &ragged);
+	tsr_expect_class(c, 2, TSR_TRAIT_INT);
+	REQUIRE(c, operand_type(c, 2)->rank, "the group sizes should be a list");
+}
+
 void tsr_check_dot(struct tsr_check *c)
 {
 	const struct tsr_ir_type *lhs = operand_type(c, 0), *rhs = operand_type(c, 1);

@@ -12,6 +12,7 @@ const struct tsr_pass tsr_front_passes[] = {
 	{ "spellings", false, tsr_expand_spellings },
 	{ "dynamic", false, tsr_expand_dynamic },
 	{ "einsum", false, tsr_expand_einsum },
+	{ "ragged-dot", false, tsr_expand_ragged_dot },
 	{ "scalarize", false, tsr_pass_scalarize },
 	{ "map", false, tsr_expand_map },
 	{ "select-and-scatter", false, tsr_expand_select_and_scatter },

@@ -151,6 +151,7 @@ static bool is_group(const struct tsr_op *op, const struct tsr_item *item)
 		return false;
 	return span_is(item->name, "dimension_numbers") || span_is(item->name, "channel_handle") ||
 	       span_is(item->name, "dot_dimension_numbers") ||
+	       span_is(item->name, "ragged_dot_dimension_numbers") ||
 	       span_is(item->name, "scatter_dimension_numbers");
 }
 

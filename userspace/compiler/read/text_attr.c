@@ -246,7 +246,8 @@ static const struct tsr_node *stablehlo_attr(struct tsr_scanner *s, struct tsr_s
 	const struct tsr_node *node;
 
 	if (span_is(name, "#stablehlo.gather") || span_is(name, "#stablehlo.scatter") ||
-	    span_is(name, "#stablehlo.dot") || span_is(name, "#stablehlo.channel_handle")) {
+	    span_is(name, "#stablehlo.dot") || span_is(name, "#stablehlo.channel_handle") ||
+	    span_is(name, "#chlo.ragged_dot")) {
 		tsr_scan_expect(s, "<");
 		return entries(s, ">", NULL);
 	}
