@@ -34,6 +34,9 @@ firmware_inc = include_directories('firmware')
 
 subdir('firmware')
 subdir('userspace')
+if get_option('python')
+  subdir_done()
+endif
 subdir('tools')
 subdir('examples')
 if get_option('tests')

@@ -23,6 +23,7 @@ ARROWS: dict[str, tuple[str, ...]] = {
     "userspace/files": (*BASE, "userspace/layout"),
     "userspace/compiler": (*BASE, "uapi", "userspace/layout", "userspace/files"),
     "userspace/runtime": ("userspace", "uapi", HOST_PORT),
+    "userspace/pjrt": (PUBLIC,),
     "tools/tessera": (PUBLIC, "uapi"),
     "tools/tessera-device": ("uapi", HOST_PORT),
     "scripts": BASE,

@@ -4,5 +4,6 @@ test_env = environment({'CMOCKA_MESSAGE_OUTPUT': 'TAP', 'TESSERA_CACHE_DIR': ''}
 
 subdir('unit')
 subdir('runtime')
+subdir('pjrt')
 subdir('fuzz')
 subdir('selftests')

@@ -6,13 +6,15 @@ subdir('layout')
 subdir('files')
 subdir('compiler')
 subdir('runtime')
+subdir('pjrt')
 
-library_deps = [firmware_dep, libdrm, liburing, xxhash, json, zlib]
+firmware_headers = firmware_dep.partial_dependency(includes: true)
+library_deps = [firmware_headers, libm, threads, libdrm, liburing, xxhash, json, zlib]
 
 # Unit tests link this, to reach what the shared library hides.
 internal_lib = static_library('internal', library_sources,
   include_directories: userspace_inc,
-  link_whole: library_variants,
+  link_whole: [library_variants, firmware_lib], # whole, so that a clash of names is an error
   dependencies: library_deps,
 )
 internal_dep = declare_dependency(
@@ -20,6 +22,11 @@ internal_dep = declare_dependency(
   include_directories: userspace_inc,
   dependencies: library_deps,
 )
+
+if get_option('python')
+  subdir('python')
+  subdir_done()
+endif
 
 libtessera = shared_library('tessera',
   link_whole: internal_lib,
@@ -31,6 +38,14 @@ libtessera = shared_library('tessera',
   install: true,
 )
 tessera_dep = declare_dependency(link_with: libtessera, include_directories: public_inc)
+
+libtessera_pjrt = shared_library('tessera_pjrt', pjrt_sources,
+  c_args: pjrt_args,
+  link_args: pjrt_link_args,
+  dependencies: [tessera_dep, threads],
+  install: true,
+  install_rpath: '$ORIGIN',
+)
 
 install_subdir('include/tessera', install_dir: get_option('includedir'))
 import('pkgconfig').generate(

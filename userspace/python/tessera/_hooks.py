@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: MIT
+"""Features that JAX turns on by platform name, through private names.
+
+Each is installed by itself, so a JAX that has moved one name loses one feature.
+"""
+
+import functools
+import types
+from collections.abc import Callable
+from typing import Any
+
+import jax.numpy as jnp
+from jax import lax
+from jax.interpreters import mlir
+
+from tessera import _feeds, _linalg
+
+PLATFORM = "tessera"
+
+
+def _quiet_start() -> None:
+    """A card that cannot be opened must not stop a program that never asked for it."""
+    from jax._src import xla_bridge
+
+    registration = xla_bridge._backend_factories[PLATFORM]
+    registration.fail_quietly = True
+    registration.experimental = False
+
+
+def _donation() -> None:
+    from jax._src.interpreters import mlir as internal
+
+    internal._platforms_with_donation.append(PLATFORM)
+
+
+def _persistent_cache() -> None:
+    from jax._src import compilation_cache
+
+    is_used = compilation_cache.is_cache_used
+
+    @functools.wraps(is_used)
+    def is_cache_used(backend: Any) -> Any:
+        ours = backend.platform == PLATFORM
+        return is_used(types.SimpleNamespace(platform="cpu") if ours else backend)
+
+    compilation_cache.is_cache_used = is_cache_used
+
+
+class _AsTpu:
+    """A module's context that claims to be a TPU's, for which callbacks become send and recv."""
+
+    platforms = ("tpu",)
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+
+def _callbacks() -> None:
+    from jax._src import callback, debugging
+
+    emit = callback.emit_python_callback
+
+    @functools.wraps(emit)
+    def emit_python_callback(ctx: Any, *args: Any, **options: Any) -> Any:
+        if tuple(ctx.module_context.platforms) == (PLATFORM,):
+            ctx = ctx.replace(module_context=_AsTpu(ctx.module_context))
+            options.update(sharding=None, partitioned=False)
+        return emit(ctx, *args, **options)
+
+    callback.emit_python_callback = emit_python_callback
+    rules = {
+        debugging.debug_callback_p: debugging.debug_callback_lowering,
+        debugging.debug_print_p: debugging.debug_print_lowering_rule,
+    }
+    for primitive, rule in rules.items():
+        # Each use needs channels of its own.
+        mlir.register_lowering(primitive, rule, platform=PLATFORM, cacheable=False)
+
+
+def _lower_as(primitive: Any, function: Callable[..., Any]) -> None:
+    rule = mlir.lower_fun(function, multiple_results=primitive.multiple_results)
+    mlir.register_lowering(primitive, rule, platform=PLATFORM)
+
+
+def _linear_algebra() -> None:
+    from jax._src.lax import linalg
+
+    _lower_as(linalg.geqrf_p, _linalg.geqrf)
+    _lower_as(linalg.householder_product_p, _linalg.householder_product)
+    _lower_as(linalg.eigh_p, _linalg.eigh)
+    _lower_as(linalg.svd_p, _linalg.svd)
+
+
+def _approximate_top_k() -> None:
+    def rule(ctx: Any, operand: Any, *, reduction_dimension: int, is_max_k: bool, **_: Any) -> Any:
+        count = ctx.avals_out[0].shape[reduction_dimension]
+
+        def exactly(x: Any) -> Any:
+            x = jnp.moveaxis(x, reduction_dimension, -1)
+            values, indices = lax.top_k(x if is_max_k else -x, count)
+            found = values if is_max_k else -values, indices
+            return [jnp.moveaxis(part, -1, reduction_dimension) for part in found]
+
+        return mlir.lower_fun(exactly)(ctx, operand)
+
+    mlir.register_lowering(lax.approx_top_k_p, rule, platform=PLATFORM)
+
+
+_FEATURES: dict[str, Callable[[], object]] = {
+    "starting quietly": _quiet_start,
+    "donation": _donation,
+    "the persistent cache": _persistent_cache,
+    "callbacks": _callbacks,
+    "QR, eigh and SVD": _linear_algebra,
+    "approx_max_k": _approximate_top_k,
+    "feeds": _feeds.primitives,
+}
+
+
+def install() -> list[str]:
+    """Return the names of the features that this JAX does not allow."""
+    lost = []
+    for name, hook in _FEATURES.items():
+        try:
+            hook()
+        except (ImportError, AttributeError, KeyError, TypeError):
+            lost.append(name)
+    return lost

@@ -1,0 +1,205 @@
+# SPDX-License-Identifier: MIT
+"""The factorisations that StableHLO has no operation for, as loops that run on the device.
+
+The public functions have the arguments and results of the JAX primitives that they are named for.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+Array: TypeAlias = Any
+
+# Jacobi's method converges quadratically, in about ten sweeps. This only ends a run on NaNs.
+_MAX_SWEEPS = 40
+
+
+def _batched(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Map a function of one matrix, and of what goes with it, over leading dimensions."""
+
+    @functools.wraps(function)
+    def mapped(matrix: Array, *more: Array, **options: Any) -> Any:
+        one: Callable[..., Any] = functools.partial(function, **options)
+        for _ in range(matrix.ndim - 2):
+            one = jax.vmap(one)
+        with jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
+            return one(matrix, *more)
+
+    return mapped
+
+
+def _adjoint(a: Array) -> Array:
+    return jnp.conj(a.T)
+
+
+def _scale_of(a: Array) -> Array:
+    """A divisor that keeps the squares of a's elements within range."""
+    largest = jnp.max(jnp.abs(a), initial=0)
+    return jnp.where(largest > 0, largest, 1)
+
+
+def _reflect(a: Array, v: Array, tau: Array) -> Array:
+    return a - (tau * v)[:, None] * (jnp.conj(v) @ a)[None, :]
+
+
+@_batched
+def geqrf(a: Array) -> tuple[Array, Array]:
+    """Householder's QR in LAPACK's form: R above the diagonal, and the reflectors below."""
+    rows, columns = jnp.arange(a.shape[0]), jnp.arange(a.shape[1])
+
+    def eliminate(j: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
+        a, taus = state
+        column, pivot = a[:, j], a[j, j]
+        rest = jnp.where(rows >= j, column, 0)
+        scale = _scale_of(rest)
+        length = scale * jnp.sqrt(jnp.sum(jnp.abs(rest / scale) ** 2))
+        done = jnp.all((rows <= j) | (column == 0)) & (jnp.imag(pivot) == 0)
+        beta = jnp.where(done, pivot, jnp.where(jnp.real(pivot) < 0, length, -length))
+        tau = jnp.where(done, 0, (beta - pivot) / beta)
+        v = jnp.where(rows > j, column / jnp.where(done, 1, pivot - beta), rows == j)
+        a = jnp.where(columns > j, _reflect(a, v, jnp.conj(tau)), a)
+        column = jnp.where(rows < j, column, jnp.where(rows == j, beta, v))
+        return a.at[:, j].set(column), taus.at[j].set(tau)
+
+    state = a, jnp.zeros(min(a.shape), a.dtype)
+    a, taus = lax.fori_loop(0, min(a.shape), eliminate, state) if a.size else state
+    return a, taus
+
+
+def _apply_reflectors(reflectors: Array, taus: Array, a: Array) -> Array:
+    rows = jnp.arange(reflectors.shape[0])
+
+    def apply(step: Array, a: Array) -> Array:
+        j = taus.size - 1 - step
+        return _reflect(a, jnp.where(rows > j, reflectors[:, j], rows == j), taus[j])
+
+    return lax.fori_loop(0, taus.size, apply, a) if taus.size else a
+
+
+@_batched
+def householder_product(a: Array, taus: Array) -> Array:
+    return _apply_reflectors(a, taus, jnp.eye(*a.shape, dtype=a.dtype))
+
+
+def _rotation(first: Array, second: Array, coupling: Array) -> tuple[Array, Array]:
+    """The cosines and sines that diagonalise Hermitian matrices of two rows."""
+    size = jnp.abs(coupling)
+    divisor = jnp.where(size > 0, size, 1)
+    cotangent = (second - first) / (2 * divisor)
+    tangent = jnp.where(cotangent < 0, -1, 1) / (jnp.abs(cotangent) + jnp.hypot(1, cotangent))
+    cosine = jnp.where(size > 0, lax.rsqrt(1 + tangent * tangent), 1)
+    return cosine[:, None], (tangent * cosine * (coupling / divisor))[:, None]
+
+
+def _rotate(a: Array, cosine: Array, sine: Array) -> Array:
+    """Rotate each row of the top half with its match below, and give each a new partner.
+
+    This is a round-robin tournament: after one round fewer than there are rows, every pair has
+    met, and all are back in their places.
+    """
+    top, bottom = jnp.split(a, 2)
+    top, bottom = cosine * top - sine * bottom, jnp.conj(sine) * top + cosine * bottom
+    if len(top) == 1:
+        return jnp.concatenate([top, bottom])
+    return jnp.concatenate([top[:1], bottom[:1], top[1:-1], bottom[1:], top[-1:]])
+
+
+def _jacobi(a: Array, two_sided: bool) -> tuple[Array, Array]:
+    """Return Wa, with orthogonal rows, or else the diagonal WaW*; and the unitary W."""
+    n = len(a)
+    even = n + n % 2
+    half = even // 2
+    epsilon = jnp.finfo(a.dtype).eps
+    # Rounding alone leaves this much, so asking for less would never end.
+    tolerance = epsilon if two_sided else epsilon * n**0.5
+    noise = epsilon * jnp.sqrt(jnp.sum(jnp.abs(a) ** 2)) / n
+
+    def play_round(_: Array, state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        a, w, changed = state
+        if two_sided:
+            diagonal, coupling = jnp.real(jnp.diagonal(a)), jnp.diagonal(a[:half, half:])
+        else:
+            diagonal = jnp.sum(jnp.real(a * jnp.conj(a)), 1)
+            coupling = jnp.sum(a[:half] * jnp.conj(a[half:]), 1)
+        first, second = jnp.split(diagonal, 2)
+        least = tolerance * jnp.sqrt(jnp.abs(first)) * jnp.sqrt(jnp.abs(second))
+        matters = jnp.abs(coupling) > jnp.maximum(least, noise if two_sided else noise**2)
+        rotation = _rotation(first, second, jnp.where(matters, coupling, 0))
+        a = _rotate(a, *rotation)
+        if two_sided:
+            a = _rotate(_adjoint(a), *rotation)
+        return a, _rotate(w, *rotation), changed | jnp.any(matters)
+
+    def sweep(state: tuple[Array, ...]) -> tuple[Array, ...]:
+        count, a, w, _ = state
+        return count + 1, *lax.fori_loop(0, even - 1, play_round, (a, w, False))
+
+    start = 0, jnp.pad(a, (0, even - n)), jnp.eye(even, dtype=a.dtype), True
+    _, a, w, _ = lax.while_loop(lambda state: state[3] & (state[0] < _MAX_SWEEPS), sweep, start)
+    # Many rotations leave the rows a little long or short.
+    lengths = jnp.sqrt(jnp.sum(jnp.abs(w) ** 2, 1, keepdims=True))
+    a = a / lengths / lengths.T if two_sided else a / lengths
+    return a[:n, :n], (w / lengths)[:n, :n]
+
+
+def _spoil_unless(good: Array, *results: Array) -> list[Array]:
+    return [jnp.where(good, result, jnp.nan) for result in results]
+
+
+@_batched
+def eigh(
+    a: Array, *, lower: bool, subset_by_index: tuple[int, int] | None, **_: Any
+) -> list[Array]:
+    if not a.size:
+        return [a, jnp.real(jnp.diagonal(a))]
+    below = jnp.tril(a if lower else _adjoint(a), -1)
+    a = below + _adjoint(below) + jnp.diag(jnp.real(jnp.diagonal(a)))
+    scale = _scale_of(a)
+    diagonal, w = _jacobi(a / scale, two_sided=True)
+    values = jnp.real(jnp.diagonal(diagonal)) * scale
+    order = jnp.argsort(values)[slice(*subset_by_index or (None,))]
+    return _spoil_unless(jnp.all(jnp.isfinite(a)), _adjoint(w[order]), values[order])
+
+
+def _tall_svd(a: Array, columns: int) -> tuple[Array, Array, Array]:
+    m, n = a.shape
+    scale = _scale_of(a)
+    reflectors, taus = geqrf(a / scale)
+    rows, vh = _jacobi(_adjoint(jnp.triu(reflectors[:n])), two_sided=False)
+    lengths = jnp.sqrt(jnp.sum(jnp.abs(rows) ** 2, 1))
+    order = jnp.argsort(-lengths)
+    # Dividing by the lengths would fail where they are zero; QR completes the basis there.
+    inner, inner_taus = geqrf(_adjoint(rows[order]))
+    u = householder_product(inner, inner_taus) * jnp.where(jnp.diagonal(inner).real < 0, -1, 1)
+    u = _apply_reflectors(reflectors, taus, jnp.eye(m, columns, dtype=a.dtype).at[:n, :n].set(u))
+    return lengths[order] * scale, u, vh[order]
+
+
+@_batched
+def svd(
+    a: Array,
+    *,
+    full_matrices: bool,
+    compute_uv: bool,
+    subset_by_index: tuple[int, int] | None,
+    **_: Any,
+) -> list[Array]:
+    wide = a.shape[0] < a.shape[1]
+    tall = _adjoint(a) if wide else a
+    m, n = tall.shape
+    columns = m if full_matrices else n
+    if n:
+        values, u, vh = _tall_svd(tall, columns)
+    else:
+        values, u, vh = jnp.real(jnp.diagonal(a)), jnp.eye(m, columns, dtype=a.dtype), tall[:0]
+    if subset_by_index not in (None, (0, n)):
+        kept = slice(*subset_by_index or ())
+        values, u, vh = values[kept], u[:, kept], vh[kept]
+    if wide:
+        u, vh = _adjoint(vh), _adjoint(u)
+    results = (values, u, vh) if compute_uv else (values,)
+    return _spoil_unless(jnp.all(jnp.isfinite(a)), *results)
