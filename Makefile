@@ -11,7 +11,7 @@ DEMO := $(RELEASE)/examples/fashion-mnist/demo examples/fashion-mnist
 PACKAGES := scripts/install-packages.sh
 RUN_TESTS := /usr/bin/python3 -B scripts/runner $(if $(CONFORMANCE),--conformance '$(CONFORMANCE)')
 
-.PHONY: all demo demo-vm test test-quick test-long lint install clean help
+.PHONY: all demo demo-vm test test-quick test-long lint install wheel clean help
 .NOTPARALLEL:
 .SILENT:
 
@@ -49,6 +49,10 @@ lint: ## run the linters, or with ONLY='PATH...' on some files
 install: export TESSERA_PREFIX = $(value PREFIX)
 install: all ## install into PREFIX (default /usr/local), under DESTDIR if that is set
 	scripts/install.sh "$$TESSERA_PREFIX"
+
+wheel: ## build the JAX plugin as one self-contained wheel, in build/wheel
+	$(PACKAGES) build
+	scripts/build-wheel.sh
 
 clean: ## remove the build folder
 	rm -rf build

@@ -1,2 +1,4 @@
 # SPDX-License-Identifier: MIT
 subdir('fashion-mnist')
+
+executable('serve', 'jax/serve.c', dependencies: [tessera_dep, zlib])

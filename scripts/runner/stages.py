@@ -97,7 +97,9 @@ def kselftest(tally: Tally) -> None:
     in_guests(tally, "kselftest", kselftests(), debug=False)
 
 
-def pytest(folder: str, tally: Tally) -> None:
+def pytest(
+    folder: str, tally: Tally, python: Sequence[str] = ("/usr/bin/python3",), *options: str
+) -> None:
     made = build("test")
     made.compile()
     tessera = made.tool("tessera")
@@ -109,7 +111,7 @@ def pytest(folder: str, tally: Tally) -> None:
     }
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "report.xml")
-        argv = ["/usr/bin/python3", "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+        argv = [*python, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", *options]
         argv += ["--tb=short", f"--junit-xml={report}", f"--basetemp={scratch}/tmp", folder]
         output, status = capture(argv, 1800, env)
         tally.add(folder, results.from_junit(report, status), output)
@@ -117,6 +119,21 @@ def pytest(folder: str, tally: Tally) -> None:
 
 def jax_python() -> str:
     return prepare("scripts/find-tool.sh", "jax").splitlines()[-1]
+
+
+def with_plugin() -> list[str]:
+    """Install the Python package as a user would, and return a command for a Python that has it."""
+    python, site = Path(jax_python()), Path("build/site").resolve()
+    shutil.rmtree(site, ignore_errors=True)
+    pip = [str(python), "-m", "pip", "install", "--no-build-isolation", "--no-deps", "--no-index"]
+    path = f"PATH={os.environ['PATH']}:{python.parent}"
+    prepare("env", path, *pip, "--target", site, "-Cbuild-dir=build/python", ".")
+    return ["env", f"PYTHONPATH={site}", str(python)]
+
+
+def jax(tally: Tally) -> None:
+    """JAX programs and examples through the plugin, one of them in a guest."""
+    pytest("tests/jax", tally, with_plugin(), "--numprocesses=auto", "--maxprocesses=4")
 
 
 def conformance(script: Path, tally: Tally) -> None:
@@ -177,6 +194,7 @@ STAGES: dict[str, Stage] = {
     "kselftest": kselftest,
     "vm": partial(pytest, "tests/vm"),
     "demo": partial(pytest, "tests/demo"),
+    "jax": jax,
     "install": partial(pytest, "tests/install"),
 }
 LONG_STAGES: dict[str, Stage] = {

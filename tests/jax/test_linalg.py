@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: MIT
+"""Linear algebra, judged by its residuals and by NumPy."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+SHAPES = [(1, 1), (2, 2), (7, 7), (3, 12, 5), (2, 1, 4, 9), (64, 64), (0, 3)]
+
+
+@pytest.fixture(params=["float32", "complex64", "float64", "complex128"])
+def dtype(request):
+    with jax.enable_x64(request.param in ("float64", "complex128")):
+        yield np.dtype(request.param)
+
+
+def matrix(shape, dtype):
+    parts = np.random.default_rng(0).standard_normal((2, *shape))
+    return (parts[0] + 1j * parts[1] if dtype.kind == "c" else parts[0]).astype(dtype)
+
+
+def adjoint(a):
+    return np.conj(np.swapaxes(a, -1, -2))
+
+
+def assert_close(got, wanted, dtype):
+    scale = np.abs(wanted).max(initial=0) or 1
+    bound = 8 * max(np.shape(got), default=1) * np.finfo(dtype).eps * scale
+    np.testing.assert_allclose(got, np.broadcast_to(wanted, np.shape(got)), rtol=0, atol=bound)
+
+
+def assert_orthonormal(columns):
+    assert_close(adjoint(columns) @ columns, np.eye(columns.shape[-1]), columns.dtype)
+
+
+def check_eigh(a):
+    values, vectors = map(np.asarray, jnp.linalg.eigh(a))
+    assert_close(values, np.linalg.eigvalsh(a), a.dtype)
+    assert_close(vectors * values[..., None, :] @ adjoint(vectors), a, a.dtype)
+    assert_orthonormal(vectors)
+
+
+def check_svd(a, full):
+    u, s, vh = map(np.asarray, jnp.linalg.svd(a, full_matrices=full))
+    k = s.shape[-1]
+    assert [x.shape for x in (u, s, vh)] == [x.shape for x in np.linalg.svd(a, full)]
+    assert_close(s, np.linalg.svd(a, compute_uv=False), a.dtype)
+    assert_close(u[..., :k] * s[..., None, :] @ vh[..., :k, :], a, a.dtype)
+    assert_orthonormal(u)
+    assert_orthonormal(adjoint(vh))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_qr(shape, dtype):
+    a = matrix(shape, dtype)
+    q, r = map(np.asarray, jnp.linalg.qr(a, mode="complete"))
+    assert_close(q @ r, a, dtype)
+    assert_close(r, np.linalg.qr(a, mode="complete")[1], dtype)
+    assert_orthonormal(q)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_eigh(shape, dtype):
+    a = matrix((*shape[:-1], shape[-2]), dtype)
+    check_eigh(a + adjoint(a))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_svd(shape, dtype):
+    check_svd(matrix(shape, dtype), full=len(shape) == 3 or not shape[0])
+
+
+@pytest.mark.parametrize("scale", [0, 1e-30, 1, 1e30])
+def test_rank_deficient_matrices_of_any_scale(scale):
+    half = matrix((9, 2), np.dtype("float32"))
+    for a in (half @ half.T * np.float32(scale), np.full((9, 9), scale, np.float32)):
+        check_eigh(a)
+        check_svd(a, full=True)
+
+
+def test_nan_gives_nan_and_no_endless_loop():
+    a = np.eye(4, dtype=np.float32)
+    a[2, 1] = np.nan
+    assert np.isnan(jnp.linalg.eigvalsh(a)).all()
+    assert np.isnan(jnp.linalg.svd(a, compute_uv=False)).all()
+
+
+def test_solvers_agree_with_the_cpu(agree, dtype):
+    def solvers(a, b):
+        definite = a @ jnp.conj(a.mT) + jnp.eye(6, dtype=dtype)
+        return (
+            jnp.linalg.solve(a, b),
+            jnp.linalg.inv(a),
+            jnp.linalg.slogdet(a),
+            jax.scipy.linalg.lu(a[0]),
+            jnp.linalg.cholesky(definite),
+            jnp.linalg.lstsq(a[0, :, :3], b[0])[0],
+            jax.grad(lambda m: jnp.linalg.eigvalsh(m)[0, -1])(definite),
+        )
+
+    a = matrix((2, 6, 6), dtype) + 4 * np.eye(6, dtype=dtype)
+    agree(solvers, a, matrix((2, 6, 3), dtype), tolerance=2000 * np.finfo(dtype).eps)
