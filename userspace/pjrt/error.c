@@ -21,11 +21,6 @@ static const enum pjrt_code codes[] = {
 	[TSR_INTERNAL] = PJRT_INTERNAL,
 };
 
-struct tsr_error *pjrt_no_memory(void)
-{
-	return tsr_error_create(TSR_NO_MEMORY, "out of host memory");
-}
-
 struct tsr_error *pjrt_make_error(enum pjrt_code code, const char *message, size_t size)
 {
 	enum tsr_code ours = TSR_SYSTEM;

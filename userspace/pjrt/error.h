@@ -15,7 +15,11 @@
 
 extern const struct pjrt_entry pjrt_error_entries[];
 
-struct tsr_error *pjrt_no_memory(void) __attribute__((returns_nonnull));
+static inline struct tsr_error *pjrt_no_memory(void)
+{
+	return tsr_error_create(TSR_NO_MEMORY, "out of host memory");
+}
+
 pjrt_make_error_fn pjrt_make_error;
 
 #endif
