@@ -22,7 +22,7 @@ bool tsr_backend_spin(const struct tsr_backend *backend, const struct tsr_wait *
 {
 	uint64_t until;
 
-	if (!backend->spin_ns || !wait->deadline)
+	if (!backend->spin_ns || !wait->deadline || (wait->work && backend->borrows_threads))
 		return wait->done(wait->arg);
 	until = tsr_now() + backend->spin_ns;
 	if (until > wait->deadline)
@@ -35,6 +35,14 @@ bool tsr_backend_spin(const struct tsr_backend *backend, const struct tsr_wait *
 		}
 	} while (tsr_now() < until);
 	return false;
+}
+
+void tsr_backend_pause(const struct tsr_backend *backend, uint64_t ns)
+{
+	uint64_t until = tsr_now() + (ns < backend->spin_ns ? ns : backend->spin_ns);
+
+	while (tsr_now() < until)
+		relax();
 }
 
 bool tsr_backend_sleep(struct tsr_backend *backend, const struct tsr_wait *wait)

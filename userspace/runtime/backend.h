@@ -52,6 +52,7 @@ struct tsr_backend {
 	const struct tsr_backend_ops *ops;
 	struct tsr_device_info info;
 	uint64_t spin_ns; /* how long to poll before calling wait() */
+	bool borrows_threads; /* wait() has work for a thread that offers, and does the polling */
 	const uint32_t *lost; /* turns non-zero, for good, when the device stops answering */
 	_Atomic uint64_t submit_calls;
 };
@@ -113,6 +114,9 @@ static inline bool tsr_backend_is_lost(const struct tsr_backend *backend)
 
 /* Polls for a short while. Returns whether wait->done came true. */
 bool tsr_backend_spin(const struct tsr_backend *backend, const struct tsr_wait *wait);
+
+/* Lets @ns pass, or the spin time if that is less, and touches no memory that the device does. */
+void tsr_backend_pause(const struct tsr_backend *backend, uint64_t ns);
 
 /* Returns whether wait->done came true before the deadline. */
 bool tsr_backend_sleep(struct tsr_backend *backend, const struct tsr_wait *wait);

@@ -17,23 +17,29 @@ struct tsr_buffer *tsr_buffer_take(struct tsr_device *device, const struct tsr_s
 	return buffer;
 }
 
+static struct tsr_error *make(struct tsr_device *device, const struct tsr_shape *shape,
+			      struct tsr_buffer **buffer)
+{
+	struct tsr_block *block;
+
+	if (!tsr_stock_reserve(&device->buffers, sizeof(**buffer), 1))
+		return tsr_error_no_memory();
+	TSR_TRY(tsr_block_create(device, NULL, tsr_shape_size(shape), &block));
+	block->blank = block->size;
+	*buffer = tsr_buffer_take(device, shape);
+	(*buffer)->block = block;
+	return NULL;
+}
+
 struct tsr_error *tsr_buffer_create(struct tsr_device *device, const struct tsr_shape *shape,
 				    struct tsr_buffer **buffer)
 {
 	struct tsr_error *error;
-	struct tsr_block *block;
 
 	TSR_TRY(tsr_device_check(device));
 	tsr_device_lock(device);
-	if (tsr_stock_reserve(&device->buffers, sizeof(**buffer), 1))
-		error = tsr_block_create(device, NULL, tsr_shape_size(shape), &block);
-	else
-		error = tsr_error_no_memory();
-	if (!error) {
-		block->blank = block->size;
-		*buffer = tsr_buffer_take(device, shape);
-		(*buffer)->block = block;
-	}
+	while ((error = make(device, shape, buffer)) && tsr_await_memory(device))
+		tsr_error_destroy(error);
 	tsr_device_unlock(device);
 	return error ? tsr_error_wrap(error, "cannot create %s", TSR_SHAPE_TEXT(shape)) : NULL;
 }

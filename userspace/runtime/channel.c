@@ -5,7 +5,7 @@
 #include <string.h>
 
 struct tsr_error *tsr_channel_create(struct tsr_device *device, uint64_t capacity, bool to_host,
-				     struct tsr_channel **created)
+				     struct tsr_channel **new_channel)
 {
 	struct tsr_channel *channel;
 	struct tsr_hw_channel *header;
@@ -28,7 +28,7 @@ struct tsr_error *tsr_channel_create(struct tsr_device *device, uint64_t capacit
 		.capacity = capacity,
 		.to_host = to_host,
 	};
-	*created = channel;
+	*new_channel = channel;
 	return NULL;
 }
 

@@ -33,7 +33,7 @@ struct tsr_coordinator {
 	struct tsr_error *error; /* the first */
 };
 
-struct tsr_error *tsr_coordinator_create(struct tsr_coordinator **created)
+struct tsr_error *tsr_coordinator_create(struct tsr_coordinator **new_coordinator)
 {
 	struct tsr_coordinator *coordinator = calloc(1, sizeof(*coordinator));
 
@@ -43,7 +43,7 @@ struct tsr_error *tsr_coordinator_create(struct tsr_coordinator **created)
 	coordinator->forks = tsr_forks;
 	pthread_mutex_init(&coordinator->lock, NULL);
 	pthread_cond_init(&coordinator->changed, NULL);
-	*created = coordinator;
+	*new_coordinator = coordinator;
 	return NULL;
 }
 

@@ -133,7 +133,8 @@ static struct tsr_error *convert(const struct run *run, const struct tsr_convers
 }
 
 struct tsr_error *tsr_buffer_copy(struct tsr_buffer *to, struct tsr_buffer *from,
-				  const struct tsr_copy_options *theirs, struct tsr_event **done)
+				  const struct tsr_copy_options *caller_options,
+				  struct tsr_event **done)
 {
 	struct tsr_conversion conversion = { .to = &to->shape, .from = &from->shape };
 	struct run run = { .work.build = build_run, .to = to, .from = from };
@@ -141,7 +142,7 @@ struct tsr_error *tsr_buffer_copy(struct tsr_buffer *to, struct tsr_buffer *from
 	struct tsr_event *event;
 
 	TSR_TRY(tsr_device_check(to->device));
-	TSR_TRY(tsr_copy_options_read(&options, theirs, done));
+	TSR_TRY(tsr_copy_options_read(&options, caller_options, done));
 	TSR_TRY(plan(&conversion, &options));
 	run.work.queue = options.queue;
 	run.work.flags = options.flags;

@@ -396,6 +396,7 @@ struct tsr_error *tsr_embedded_backend_open(const struct tsr_device_options *opt
 	embedded->programs = (struct ids){ .limit = TSR_HW_ID_SLOT_MASK, .what = "executables" };
 	embedded->queues = (struct ids){ .limit = TSR_EMBEDDED_MAX_QUEUES - 1, .what = "queues" };
 	embedded->backend.ops = &ops;
+	embedded->backend.borrows_threads = true;
 	embedded->backend.lost = &never_lost;
 	embedded->backend.info = (struct tsr_device_info){
 		.name = TSR_EMBEDDED_NAME,

@@ -163,7 +163,7 @@ static struct tsr_error *load_constants(struct tsr_executable *executable)
 }
 
 struct tsr_error *tsr_executable_load(struct tsr_device *device, struct tsr_program *program,
-				      struct tsr_executable **loaded)
+				      struct tsr_executable **new_executable)
 {
 	struct tsr_executable *executable;
 	struct tsr_error *error;
@@ -185,7 +185,7 @@ struct tsr_error *tsr_executable_load(struct tsr_device *device, struct tsr_prog
 		tsr_executable_put(executable);
 	} else {
 		device->users++;
-		*loaded = executable;
+		*new_executable = executable;
 	}
 	tsr_device_unlock(device);
 	return tsr_error_wrap(error, "cannot load %s", program->info.name);

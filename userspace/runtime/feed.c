@@ -18,6 +18,16 @@
 #define LARGE_RING_SIZE ((uint64_t)256 << 20)
 #define USUAL_DEPTH 4
 
+/* A tensor this large would only push the program's own data out of the cache. */
+#define STREAM_SIZE ((uint64_t)512 << 10)
+
+/*
+ * Watching a full ring takes the reader's cache line away at every item. So where many items are
+ * waiting, the writer looks away for a while, and then fills the room in one burst.
+ */
+#define DEEP_RING 256 /* items */
+#define LOOK_AWAY_NS 10000
+
 /* The bits of a feed's state. The thread that sets BUSY has its turn to move the channel. */
 #define BUSY 1u
 #define CONTENDED 2u
@@ -88,7 +98,8 @@ static uint64_t default_depth(uint64_t item_size)
 }
 
 struct tsr_error *tsr_feed_create(struct tsr_executable *executable, enum tsr_direction direction,
-				  const struct tsr_feed_options *theirs, struct tsr_feed **created)
+				  const struct tsr_feed_options *caller_options,
+				  struct tsr_feed **new_feed)
 {
 	struct tsr_device *device = executable->device;
 	const struct tsr_program_channel *item;
@@ -98,7 +109,7 @@ struct tsr_error *tsr_feed_create(struct tsr_executable *executable, enum tsr_di
 	uint64_t depth;
 
 	TSR_TRY(tsr_device_check(device));
-	TSR_TRY(tsr_options_copy(&options, sizeof(options), theirs, "tsr_feed_options"));
+	TSR_TRY(tsr_options_copy(&options, sizeof(options), caller_options, "tsr_feed_options"));
 	TSR_TRY(tsr_check_flags(options.flags, TSR_FEED_PERSISTENT, "tsr_feed_options"));
 	TSR_TRY(find_item(executable->program, direction, options.index, &item));
 	depth = options.depth ? options.depth : default_depth(item->item_size);
@@ -129,7 +140,7 @@ struct tsr_error *tsr_feed_create(struct tsr_executable *executable, enum tsr_di
 		if (tsr_shape_is_row_major(item->info.shapes[i]))
 			feed->plain_sizes[i] = tsr_shape_size(item->info.shapes[i]);
 	}
-	*created = feed;
+	*new_feed = feed;
 	return NULL;
 }
 
@@ -316,7 +327,7 @@ static bool has_news(void *arg)
 	struct tsr_feed *feed = outlook->feed;
 
 	return tsr_channel_reached(feed->channel, outlook->goal) ||
-	       atomic_load(&feed->state) & CLOSED ||
+	       atomic_load(&feed->state) & CLOSED || tsr_backend_is_lost(feed->device->backend) ||
 	       atomic_load(&feed->launches) != outlook->launches ||
 	       (outlook->launch && tsr_job_is_reached(outlook->launch));
 }
@@ -427,6 +438,10 @@ static struct tsr_error *await_item(struct tsr_feed *feed, uint64_t deadline)
 {
 	struct tsr_error *error = NULL;
 
+	if (deadline && !feed->channel->to_host &&
+	    feed->channel->capacity / DEEP_RING >= feed->item->item_size &&
+	    !tsr_channel_has(feed->channel, feed->item->item_size))
+		tsr_backend_pause(feed->device->backend, LOOK_AWAY_NS);
 	while (!error && !tsr_channel_has(feed->channel, feed->item->item_size)) {
 		struct outlook outlook;
 
@@ -490,7 +505,11 @@ static struct tsr_error *copy_tensor(const struct tsr_feed *feed, size_t index,
 	bool to_host = feed->channel->to_host;
 
 	if (size && !tensor->strides && tensor->data) {
-		memcpy(to_host ? tensor->data : slot, to_host ? slot : tensor->data, size);
+		if (to_host)
+			memcpy(tensor->data, slot, size);
+		else
+			tsr_copy_bytes(slot, tensor->data, size,
+				       size >= STREAM_SIZE ? TSR_COPY_STREAM : 0);
 		return NULL;
 	}
 	if (to_host)

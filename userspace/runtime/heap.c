@@ -223,8 +223,10 @@ struct tsr_error *tsr_heap_grow(struct tsr_heap *heap, uint64_t size, struct tsr
 		release_all(heap);
 		error = add_region(heap, least, extent);
 	}
-	if (error)
+	if (error) {
+		heap->refused = size;
 		return explain(heap, size, error);
+	}
 	(*extent)->large = large;
 	carve(heap, *extent, rounded);
 	return NULL;

@@ -29,6 +29,7 @@ struct tsr_heap {
 	bool on_device;
 	unsigned int grain_bits; /* every extent is aligned to this power of two */
 	uint64_t limit, reserved, used, peak, allocations;
+	uint64_t refused; /* the size of the last request that failed, until someone clears it */
 	uint64_t filled_bins; /* a bit for each */
 	struct tsr_extents bins[TSR_HEAP_BINS]; /* free small extents, by size */
 	struct tsr_extents large; /* free large ones, the latest first */

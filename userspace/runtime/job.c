@@ -6,6 +6,9 @@
 #define SPARE_SIZE ((uint64_t)64 << 10)
 #define SPARES_SEARCHED 256
 
+/* How long to wait for one job to give memory back. It may be waiting for this very thread. */
+#define MEMORY_PATIENCE_NS ((int64_t)5 * TSR_NS_PER_SECOND)
+
 struct tsr_error *tsr_allocate(struct tsr_device *device, struct tsr_heap *heap, uint64_t size,
 			       struct tsr_extent **extent)
 {
@@ -19,6 +22,13 @@ struct tsr_error *tsr_allocate(struct tsr_device *device, struct tsr_heap *heap,
 	return tsr_heap_grow(heap, size, extent);
 }
 
+static void unlist_spare(struct tsr_block *block)
+{
+	if (block->spare)
+		LIST_REMOVE(block, spare_link);
+	block->spare = false;
+}
+
 static struct tsr_block *take_spare(struct tsr_lane *lane, uint64_t size)
 {
 	struct tsr_block *block;
@@ -26,9 +36,9 @@ static struct tsr_block *take_spare(struct tsr_lane *lane, uint64_t size)
 
 	LIST_FOREACH(block, &lane->spares, spare_link) {
 		if (block->size == size) {
-			LIST_REMOVE(block, spare_link);
-			block->spare = false;
+			unlist_spare(block);
 			block->refs++;
+			block->disowned = false;
 			return block;
 		}
 		if (++searched == SPARES_SEARCHED)
@@ -59,8 +69,6 @@ static void put_block(struct tsr_device *device, struct tsr_block *block)
 {
 	if (--block->refs)
 		return;
-	if (block->spare)
-		LIST_REMOVE(block, spare_link);
 	if (block->error)
 		tsr_error_destroy(block->error);
 	tsr_heap_give(&device->memory, block->extent);
@@ -71,6 +79,7 @@ void tsr_block_disown(struct tsr_device *device, struct tsr_block *block)
 {
 	if (!block)
 		return;
+	block->disowned = true;
 	if (block->size >= SPARE_SIZE && block->only_lane) {
 		LIST_INSERT_HEAD(&block->only_lane->spares, block, spare_link);
 		block->spare = true;
@@ -414,8 +423,10 @@ static void unlink_hold(struct tsr_hold *hold)
 	struct tsr_block *block = hold->block;
 
 	LIST_REMOVE(hold, link);
-	if (LIST_EMPTY(&block->holds))
+	if (LIST_EMPTY(&block->holds)) {
 		block->only_lane = NULL;
+		unlist_spare(block);
+	}
 	if (block->writer == hold->job) {
 		block->writer = NULL;
 		if (hold->job->error)
@@ -509,4 +520,45 @@ bool tsr_job_wait(struct tsr_job *job, uint64_t deadline)
 	if (!tsr_job_is_reached(job) && !tsr_lane_wait(job->lane, job->last, deadline))
 		return false;
 	return !job->has_host_part || tsr_backend_sleep(job->device->backend, &wait);
+}
+
+/* The bytes that are freed once this job, and others before it, have ended. */
+static uint64_t bytes_freed_by(const struct tsr_job *job)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < job->holds.count; i++) {
+		const struct tsr_hold *hold = &job->holds.items[i];
+
+		if (hold->block->disowned && hold == LIST_FIRST(&hold->block->holds))
+			bytes += hold->block->size;
+	}
+	return bytes;
+}
+
+bool tsr_await_memory(struct tsr_device *device)
+{
+	uint64_t wanted = device->memory.refused, coming = 0;
+	struct tsr_job *job, *soonest = NULL;
+	struct tsr_lane *lane;
+	bool ended;
+
+	device->memory.refused = 0;
+	LIST_FOREACH(lane, &device->lanes, link) {
+		TAILQ_FOREACH(job, &lane->jobs, link) {
+			uint64_t bytes = lane->flags & TSR_QUEUE_EXTERNAL ? 0 : bytes_freed_by(job);
+
+			coming += bytes;
+			if (bytes && !soonest)
+				soonest = job;
+		}
+	}
+	if (!wanted || !soonest || wanted > device->memory.limit - device->memory.used + coming)
+		return false;
+	soonest->refs++;
+	tsr_device_unlock(device);
+	ended = tsr_lane_wait(soonest->lane, soonest->last, tsr_deadline(MEMORY_PATIENCE_NS));
+	tsr_device_lock(device);
+	tsr_job_put(soonest);
+	return ended;
 }

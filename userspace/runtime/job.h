@@ -30,6 +30,7 @@ struct tsr_block {
 	struct tsr_job *writer; /* the latest, until that is reaped */
 	struct tsr_error *error; /* of the latest writer, once it is */
 	bool blank; /* it stands for zeros, but has not been filled */
+	bool disowned; /* it is freed when its jobs end */
 	bool spare;
 	LIST_ENTRY(tsr_block) spare_link;
 	uint64_t stamp;
@@ -83,6 +84,12 @@ struct tsr_job {
 /* Takes memory from a heap of @device, and reaps before it lets the heap grow. */
 struct tsr_error *tsr_allocate(struct tsr_device *device, struct tsr_heap *heap, uint64_t size,
 			       struct tsr_extent **extent);
+
+/*
+ * After device memory has run out: if work in flight is about to free enough, drops the lock to
+ * wait for some of it. Returns whether to try again.
+ */
+bool tsr_await_memory(struct tsr_device *device);
 
 /* With a @lane, the block is for that lane to write first, and may still be in use there. */
 struct tsr_error *tsr_block_create(struct tsr_device *device, struct tsr_lane *lane, uint64_t size,

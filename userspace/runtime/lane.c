@@ -6,7 +6,7 @@
 
 struct tsr_error *tsr_lane_create(struct tsr_device *device,
 				  const struct tsr_queue_options *options,
-				  struct tsr_lane **created)
+				  struct tsr_lane **new_lane)
 {
 	struct tsr_lane *lane = calloc(1, sizeof(*lane));
 	struct tsr_error *error;
@@ -24,7 +24,7 @@ struct tsr_error *tsr_lane_create(struct tsr_device *device,
 	TAILQ_INIT(&lane->jobs);
 	pthread_mutex_init(&lane->lock, NULL);
 	LIST_INSERT_HEAD(&device->lanes, lane, link);
-	*created = lane;
+	*new_lane = lane;
 	return NULL;
 }
 

@@ -9,7 +9,7 @@
 #include "runtime/queue.h"
 #include "runtime/service.h"
 
-/* For a card. The embedded device has its own. */
+/* For threads that only wait. Those that the embedded device puts to work have their own. */
 #define DEFAULT_SPIN_NS 30000
 
 struct tsr_error *tsr_device_list(char ***names)
@@ -45,13 +45,13 @@ static struct tsr_error *unknown_name_error(const char *name, bool from_environm
 				count ? "" : " (a card needs the tessera module loaded)");
 }
 
-static uint64_t card_spin_ns(const struct tsr_device_options *options)
+static uint64_t choose_spin_ns(const struct tsr_device_options *options)
 {
 	cpu_set_t allowed;
 
 	if (options->spin_ns)
 		return options->spin_ns < 0 ? 0 : options->spin_ns;
-	/* On one CPU, spinning only holds up the threads that the card is waiting for. */
+	/* On one CPU, spinning only holds up what the thread is waiting for. */
 	if (!sched_getaffinity(0, sizeof(allowed), &allowed) && CPU_COUNT(&allowed) == 1)
 		return 0;
 	return DEFAULT_SPIN_NS;
@@ -68,11 +68,11 @@ static struct tsr_error *open_backend(const char *given, const struct tsr_device
 		return tsr_embedded_backend_open(options, backend);
 	count = tsr_nodes_find(nodes);
 	if (!name || !*name)
-		return count ? tsr_card_backend_open(nodes, card_spin_ns(options), backend) :
+		return count ? tsr_card_backend_open(nodes, backend) :
 			       tsr_embedded_backend_open(options, backend);
 	for (size_t i = 0; i < count; i++) {
 		if (strcmp(name, nodes[i].name) == 0)
-			return tsr_card_backend_open(&nodes[i], card_spin_ns(options), backend);
+			return tsr_card_backend_open(&nodes[i], backend);
 	}
 	return unknown_name_error(name, name != given, nodes, count);
 }
@@ -165,6 +165,7 @@ static struct tsr_error *set_up(struct tsr_device *device, const struct tsr_devi
 
 	if (options->memory_limit && options->memory_limit < limit)
 		limit = options->memory_limit;
+	device->backend->spin_ns = choose_spin_ns(options);
 	tsr_forks_watch();
 	device->forks = tsr_forks;
 	device->destroy = destroy;
@@ -176,14 +177,14 @@ static struct tsr_error *set_up(struct tsr_device *device, const struct tsr_devi
 	return tsr_queue_make(device, &defaults, &device->queue);
 }
 
-struct tsr_error *tsr_device_open(const char *name, const struct tsr_device_options *theirs,
-				  struct tsr_device **opened)
+struct tsr_error *tsr_device_open(const char *name, const struct tsr_device_options *caller_options,
+				  struct tsr_device **new_device)
 {
 	struct tsr_device_options options;
 	struct tsr_device *device;
 	struct tsr_error *error;
 
-	TSR_TRY(tsr_options_copy(&options, sizeof(options), theirs, "tsr_device_options"));
+	TSR_TRY(tsr_options_copy(&options, sizeof(options), caller_options, "tsr_device_options"));
 	device = calloc(1, sizeof(*device));
 	if (!device)
 		return tsr_error_no_memory();
@@ -198,7 +199,7 @@ struct tsr_error *tsr_device_open(const char *name, const struct tsr_device_opti
 	if (error)
 		destroy(device);
 	else
-		*opened = device;
+		*new_device = device;
 	return error;
 }
 
@@ -210,20 +211,20 @@ void tsr_device_close(struct tsr_device *device)
 	tsr_device_leave(device);
 }
 
-struct tsr_error *tsr_device_stats(struct tsr_device *device, struct tsr_device_stats *theirs)
+struct tsr_error *tsr_device_stats(struct tsr_device *device, struct tsr_device_stats *caller_stats)
 {
 	struct tsr_device_stats stats;
 
 	TSR_TRY(tsr_device_check(device));
-	if (theirs->size < sizeof(theirs->size))
+	if (caller_stats->size < sizeof(caller_stats->size))
 		return tsr_error_create(
 			TSR_INVALID,
 			"tsr_device_stats.size is %zu: set it to sizeof(struct tsr_device_stats)",
-			theirs->size);
+			caller_stats->size);
 	tsr_device_lock(device);
 	tsr_device_reap(device);
 	stats = (struct tsr_device_stats){
-		.size = theirs->size < sizeof(stats) ? theirs->size : sizeof(stats),
+		.size = caller_stats->size < sizeof(stats) ? caller_stats->size : sizeof(stats),
 		.memory_limit = device->memory.limit,
 		.memory_used = device->memory.used,
 		.memory_peak = device->memory.peak,
@@ -234,7 +235,7 @@ struct tsr_error *tsr_device_stats(struct tsr_device *device, struct tsr_device_
 		.staged_bytes = device->staged_bytes,
 	};
 	tsr_device_unlock(device);
-	memcpy(theirs, &stats, stats.size);
+	memcpy(caller_stats, &stats, stats.size);
 	return NULL;
 }
 

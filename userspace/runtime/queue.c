@@ -16,7 +16,7 @@ struct fence_work {
 };
 
 struct tsr_error *tsr_queue_make(struct tsr_device *device, const struct tsr_queue_options *options,
-				 struct tsr_queue **made)
+				 struct tsr_queue **new_queue)
 {
 	struct tsr_queue *queue = calloc(1, sizeof(*queue));
 	struct tsr_error *error;
@@ -30,7 +30,7 @@ struct tsr_error *tsr_queue_make(struct tsr_device *device, const struct tsr_que
 	if (error)
 		free(queue);
 	else
-		*made = queue;
+		*new_queue = queue;
 	return error;
 }
 
@@ -49,13 +49,14 @@ void tsr_queue_free(struct tsr_queue *queue)
 }
 
 struct tsr_error *tsr_queue_create(struct tsr_device *device,
-				   const struct tsr_queue_options *theirs, struct tsr_queue **queue)
+				   const struct tsr_queue_options *caller_options,
+				   struct tsr_queue **queue)
 {
 	struct tsr_queue_options options;
 	struct tsr_error *error;
 
 	TSR_TRY(tsr_device_check(device));
-	TSR_TRY(tsr_options_copy(&options, sizeof(options), theirs, "tsr_queue_options"));
+	TSR_TRY(tsr_options_copy(&options, sizeof(options), caller_options, "tsr_queue_options"));
 	TSR_TRY(tsr_check_flags(options.flags, QUEUE_FLAGS, "tsr_queue_options"));
 	if (options.priority < TSR_PRIORITY_LOW || options.priority > TSR_PRIORITY_HIGH)
 		return tsr_error_create(TSR_INVALID,

@@ -88,12 +88,12 @@ static void serve(void *arg)
 	}
 }
 
-struct tsr_error *tsr_service_start(struct tsr_device *device, struct tsr_service **started)
+struct tsr_error *tsr_service_start(struct tsr_device *device, struct tsr_service **slot)
 {
 	struct tsr_service *service;
 	struct tsr_error *error;
 
-	if (*started)
+	if (*slot)
 		return NULL;
 	service = calloc(1, sizeof(*service));
 	if (!service)
@@ -103,14 +103,14 @@ struct tsr_error *tsr_service_start(struct tsr_device *device, struct tsr_servic
 	TAILQ_INIT(&service->tasks);
 	pthread_cond_init(&service->has_work, NULL);
 	error = tsr_thread_start(&service->thread,
-				 started == &device->notifier ? "tsr-notifier" : "tsr-watcher",
+				 slot == &device->notifier ? "tsr-notifier" : "tsr-watcher",
 				 &device->cpus, serve, service);
 	if (error) {
 		pthread_cond_destroy(&service->has_work);
 		free(service);
 		return error;
 	}
-	*started = service;
+	*slot = service;
 	return NULL;
 }
 

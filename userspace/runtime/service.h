@@ -12,8 +12,8 @@ struct tsr_task {
 	bool (*step)(struct tsr_task *task);
 };
 
-/* With the device's lock: starts *@service unless it is running. */
-struct tsr_error *tsr_service_start(struct tsr_device *device, struct tsr_service **service);
+/* With the device's lock: starts *@slot unless it is running. */
+struct tsr_error *tsr_service_start(struct tsr_device *device, struct tsr_service **slot);
 
 /* With the device's lock. */
 void tsr_service_add(struct tsr_service *service, struct tsr_task *task);

@@ -173,7 +173,7 @@ static struct tsr_error *build_stream(struct tsr_staging *staging, struct tsr_hw
 
 struct tsr_error *tsr_staging_build(struct tsr_job *job, const struct tsr_copy *plan,
 				    struct tsr_hw_binding place, bool to_host, bool asynchronous,
-				    struct tsr_staging **built)
+				    struct tsr_staging **new_staging)
 {
 	struct tsr_staging *staging = malloc(sizeof(*staging));
 	bool streams = tsr_staging_streams(plan);
@@ -193,8 +193,8 @@ struct tsr_error *tsr_staging_build(struct tsr_job *job, const struct tsr_copy *
 	if (!tsr_job_keep(job, release, staging))
 		return tsr_error_no_memory();
 	TSR_TRY(streams ? build_stream(staging, place) : build_bounce(staging, place));
-	*built = streams || to_host ? staging : NULL;
-	if (*built && asynchronous)
+	*new_staging = streams || to_host ? staging : NULL;
+	if (*new_staging && asynchronous)
 		return tsr_service_start(job->device, &job->device->watcher);
 	return NULL;
 }

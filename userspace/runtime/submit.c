@@ -278,6 +278,12 @@ struct tsr_error *tsr_submit(struct tsr_device *device, struct tsr_work *work,
 		error = job ? attempt(job, work, &again) : tsr_error_no_memory();
 		if (job && (error || again))
 			tsr_job_put(job);
+		if (error && tsr_error_code(error) == TSR_NO_MEMORY &&
+		    !(work->flags & TSR_NONBLOCK) && tsr_await_memory(device)) {
+			tsr_error_destroy(error);
+			error = NULL;
+			again = true;
+		}
 	} while (again && !error);
 	if (error) {
 		tsr_device_unlock(device);

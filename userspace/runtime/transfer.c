@@ -170,9 +170,10 @@ static struct tsr_error *write_scattered(struct tsr_buffer *buffer, const struct
 }
 
 static struct tsr_error *read_options(struct tsr_copy_options *options,
-				      const struct tsr_copy_options *theirs, bool asynchronous)
+				      const struct tsr_copy_options *caller_options,
+				      bool asynchronous)
 {
-	TSR_TRY(tsr_copy_options_read(options, theirs, asynchronous));
+	TSR_TRY(tsr_copy_options_read(options, caller_options, asynchronous));
 	options->size = sizeof(*options);
 	if (options->from_start || options->from_dims)
 		return tsr_error_create(
@@ -182,12 +183,13 @@ static struct tsr_error *read_options(struct tsr_copy_options *options,
 }
 
 struct tsr_error *tsr_buffer_write(struct tsr_buffer *buffer, const struct tsr_tensor *from,
-				   const struct tsr_copy_options *theirs, struct tsr_event **done)
+				   const struct tsr_copy_options *caller_options,
+				   struct tsr_event **done)
 {
 	struct tsr_copy_options options;
 	struct transfer transfer;
 
-	TSR_TRY(read_options(&options, theirs, done));
+	TSR_TRY(read_options(&options, caller_options, done));
 	TSR_TRY(prepare(&transfer, buffer, from, options.start, false));
 	if (!buffer->device->backend->ops->set_hook && !transfer.plan.whole &&
 	    !transfer.plan.contiguous && transfer.plan.end > transfer.plan.begin)
@@ -196,12 +198,13 @@ struct tsr_error *tsr_buffer_write(struct tsr_buffer *buffer, const struct tsr_t
 }
 
 struct tsr_error *tsr_buffer_read(struct tsr_buffer *buffer, const struct tsr_tensor *to,
-				  const struct tsr_copy_options *theirs, struct tsr_event **done)
+				  const struct tsr_copy_options *caller_options,
+				  struct tsr_event **done)
 {
 	struct tsr_copy_options options;
 	struct transfer transfer;
 
-	TSR_TRY(read_options(&options, theirs, done));
+	TSR_TRY(read_options(&options, caller_options, done));
 	TSR_TRY(prepare(&transfer, buffer, to, options.start, true));
 	return run(&transfer, &options, done);
 }

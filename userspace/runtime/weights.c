@@ -22,7 +22,7 @@ struct tsr_weights {
 };
 
 struct tsr_error *tsr_weights_open(struct tsr_device *device, const char *path,
-				   struct tsr_weights **opened)
+				   struct tsr_weights **new_weights)
 {
 	struct tsr_weights *weights;
 	struct tsr_file *file;
@@ -43,7 +43,7 @@ struct tsr_error *tsr_weights_open(struct tsr_device *device, const char *path,
 	tsr_device_lock(device);
 	device->users++;
 	tsr_device_unlock(device);
-	*opened = weights;
+	*new_weights = weights;
 	return NULL;
 }
 

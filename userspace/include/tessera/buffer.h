@@ -31,7 +31,10 @@ struct tsr_copy_options {
 	const int64_t *from_dims; /* by default all from there on */
 };
 
-/* It reads as zeros until it is written. @shape is copied. */
+/*
+ * It reads as zeros until it is written. @shape is copied. If the device is full, but work in flight
+ * holds enough of destroyed buffers, this waits a few seconds for it, and so does a launch.
+ */
 TSR_API TSR_MUST_CHECK struct tsr_error *tsr_buffer_create(struct tsr_device *device,
 							   const struct tsr_shape *shape,
 							   struct tsr_buffer **buffer);

@@ -166,8 +166,7 @@ static struct tsr_error *connect_card(struct tsr_card *card)
 	return tsr_card_choose_submit(card);
 }
 
-struct tsr_error *tsr_card_backend_open(const struct tsr_node *node, uint64_t spin_ns,
-					struct tsr_backend **backend)
+struct tsr_error *tsr_card_backend_open(const struct tsr_node *node, struct tsr_backend **backend)
 {
 	struct tsr_card *card = calloc(1, sizeof(*card));
 	struct tsr_error *error;
@@ -176,7 +175,6 @@ struct tsr_error *tsr_card_backend_open(const struct tsr_node *node, uint64_t sp
 		return tsr_error_no_memory();
 	card->node = *node;
 	card->backend.ops = &ops;
-	card->backend.spin_ns = spin_ns;
 	card->backend.info.name = card->node.name;
 	card->backend.info.kind = "card";
 	card->backend.info.location = card->location;

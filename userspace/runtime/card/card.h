@@ -6,7 +6,6 @@
 #include "runtime/backend.h"
 #include "runtime/card/node.h"
 
-struct tsr_error *tsr_card_backend_open(const struct tsr_node *node, uint64_t spin_ns,
-					struct tsr_backend **backend);
+struct tsr_error *tsr_card_backend_open(const struct tsr_node *node, struct tsr_backend **backend);
 
 #endif

@@ -104,7 +104,7 @@ static void free_queue(struct tsr_backend *backend, struct queue *queue)
 
 struct tsr_error *tsr_card_create_queue(struct tsr_backend *backend,
 					const struct tsr_queue_options *options,
-					struct tsr_backend_queue **created)
+					struct tsr_backend_queue **new_queue)
 {
 	struct queue *queue = calloc(1, sizeof(*queue));
 	struct tsr_error *error;
@@ -118,16 +118,16 @@ struct tsr_error *tsr_card_create_queue(struct tsr_backend *backend,
 	if (error)
 		free_queue(backend, queue);
 	else
-		*created = &queue->base;
+		*new_queue = &queue->base;
 	return error;
 }
 
-void tsr_card_destroy_queue(struct tsr_backend *backend, struct tsr_backend_queue *base)
+void tsr_card_destroy_queue(struct tsr_backend *backend, struct tsr_backend_queue *backend_queue)
 {
-	struct drm_tessera_queue_destroy destroy = { .id = base->id };
+	struct drm_tessera_queue_destroy destroy = { .id = backend_queue->id };
 
 	tsr_card_ioctl(tsr_card_of(backend), DRM_IOCTL_TESSERA_QUEUE_DESTROY, &destroy);
-	free_queue(backend, TSR_CONTAINER_OF(base, struct queue, base));
+	free_queue(backend, TSR_CONTAINER_OF(backend_queue, struct queue, base));
 }
 
 /* Sends commands from *@sent on, which it moves. Returns 0 or the errno value of a refusal. */
@@ -215,10 +215,11 @@ static size_t submit_by_ring(struct tsr_card *card, struct queue *queue,
 }
 
 /* What the ring will not take goes by ioctl, which waits out a full queue and gives the reason. */
-struct tsr_error *tsr_card_submit(struct tsr_backend *backend, struct tsr_backend_queue *base,
+struct tsr_error *tsr_card_submit(struct tsr_backend *backend,
+				  struct tsr_backend_queue *backend_queue,
 				  struct tsr_hw_command *commands, size_t *count, bool run_here)
 {
-	struct queue *queue = TSR_CONTAINER_OF(base, struct queue, base);
+	struct queue *queue = TSR_CONTAINER_OF(backend_queue, struct queue, base);
 	struct tsr_card *card = tsr_card_of(backend);
 	size_t sent = 0;
 	int status;
