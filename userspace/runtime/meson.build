@@ -37,3 +37,13 @@ library_sources += files(
   'transfer.c',
   'weights.c',
 )
+
+custom_target(
+  input: meson.project_source_root() / 'docs/libtessera.3.scd',
+  output: 'libtessera.3',
+  command: find_program('scdoc', native: true),
+  feed: true,
+  capture: true,
+  install: true,
+  install_dir: get_option('mandir') / 'man3',
+)
