@@ -64,6 +64,8 @@ static const struct example examples[] = {
 	  "1.125 1.375 65536 -1e-5 nan -inf", "1 1.5 inf -0 nan -inf" },
 	{ "reduce_precision_works_on_a_small_float_s_own_bits", PRECISION("e5m1", "2xf16"),
 	  "1.75 0x1p-24", "2 0" },
+	{ "reduce_precision_with_no_mantissa_turns_nan_to_infinity", PRECISION("e11m0", "2xf64"),
+	  "nan 5", "inf 4" },
 	{ "the_total_order_ranks_zeros_and_nans",
 	  TEXT(func.func @main(%a: T<4xf16>, %b: T<4xf16>) -> T<4xi1> {
 		%r = $compare LT, %a, %b, TOTALORDER : (T<4xf16>, T<4xf16>) -> T<4xi1>

@@ -25,6 +25,11 @@ static const char feeds[] = TEXT(
 		%i = $iota dim = 0 : T<100x2xi32>
 		%u = "$outfeed"(%n, %p, %i, %in#2) : (T<8x224x224x3xui8>, T<100x2xf32>, T<100x2xi32>, !$token) -> !$token
 		return %u : !$token });
+
+static const char shortened[] = TEXT(
+	func.func @main(%a: T<4xi32>) -> (T<3xi32> {mhlo.layout_mode = "{0:L(4)}"}) {
+		%r = $slice %a [0:3] : (T<4xi32>) -> T<3xi32>
+		return %r : T<3xi32> });
 /* clang-format on */
 
 #define assert_shape(shape, text) assert_string_equal(TSR_SHAPE_TEXT(shape), text)
@@ -96,6 +101,20 @@ static void any_stated_layout_can_be_read_and_written(void **state)
 			copy_between("i4", nibbles[i], nibbles[j]);
 }
 
+static void what_a_slice_cut_off_does_not_stay_behind_as_padding(void **state)
+{
+	static const int32_t whole[] = { 1, 2, 3, 4 }, padded[] = { 1, 2, 3, 0 };
+	struct tsr_program *program = compile(shortened);
+	struct launch launch;
+
+	launch_init(&launch, program);
+	launch_set_arg(&launch, 0, whole);
+	launch_run(&launch);
+	assert_memory_equal(launch.memory[1], padded, sizeof(padded));
+	launch_release(&launch);
+	tsr_program_release(program);
+}
+
 static void auto_follows_the_consumer_or_the_producer(void **state)
 {
 	struct tsr_program *program = compile(product);
@@ -152,6 +171,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_signature_has_names_and_no_tokens),
 		cmocka_unit_test(any_stated_layout_can_be_read_and_written),
+		cmocka_unit_test(what_a_slice_cut_off_does_not_stay_behind_as_padding),
 		cmocka_unit_test(auto_follows_the_consumer_or_the_producer),
 		cmocka_unit_test(the_caller_s_layout_overrides_the_source_s),
 		cmocka_unit_test(a_feed_has_its_largest_dimension_last_unless_something_decides),

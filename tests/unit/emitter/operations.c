@@ -128,6 +128,15 @@ static const struct example examples[] = {
 			: (T<2xi32>, T<2xf32>, T<1xi32>, T<i32>, T<f32>) -> (T<2xi32>, T<2xf32>)
 		return %r#0, %r#1 : T<2xi32>, T<2xf32> }),
 	  "2 3; 4 5; 1; 7; 9", "2 21; 4 9" },
+	{ "scatter_takes_its_updates_from_a_dynamic_slice",
+	  "func.func @main(%a: T<3xi32>, %i: T<2xi32>, %j: T<i32>) -> T<3xi32> {"
+	  " %u = $dynamic_slice %a, %j, sizes = [2] : (T<3xi32>, T<i32>) -> T<2xi32>"
+	  " %r = \"$scatter\"(%a, %i, %u) " BODY("add", "i32")
+	  TEXT({scatter_dimension_numbers = #$scatter<inserted_window_dims = [0],
+			scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}
+			: (T<3xi32>, T<2xi32>, T<2xi32>) -> T<3xi32>
+		return %r : T<3xi32> }),
+	  "1 10 100; 0 1; 1", "11 110 100" },
 	{ "dynamic_indices_are_clamped",
 	  TEXT(func.func @main(%a: T<4xi32>, %i: T<i64>, %j: T<ui8>) -> T<4xi32> {
 		%s = $dynamic_slice %a, %i, sizes = [2] : (T<4xi32>, T<i64>) -> T<2xi32>

@@ -77,7 +77,7 @@ struct tsr_program *compile_with(const char *text, struct tsr_compile_options op
 	flaw = tsr_fw_verify(&code, program->code, program->info.code_size, &where);
 	tsr_program_instruction_text(program, where, line, sizeof(line));
 	if (flaw)
-		fail_msg("flaw %d in %s", flaw, line);
+		fail_msg("%s has flaw %d, at or after %s", program->store->source_name, flaw, line);
 	return program;
 }
 

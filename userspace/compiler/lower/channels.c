@@ -73,7 +73,5 @@ void tsr_lower_await(struct tsr_lowering *l, const struct tsr_op *op)
 
 	step->channel = l->signature->channel_of[op->results[0].id]->binding;
 	tsr_step_add_output(l->plan, step, ready, NULL);
-	for (int i = 0; i < op->result_count; i++)
-		if (op->results[i].type->kind == TSR_IR_TENSOR)
-			tsr_lower_bind(l, &op->results[i], ready);
+	tsr_lower_bind(l, &op->results[0], ready);
 }

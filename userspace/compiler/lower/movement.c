@@ -190,10 +190,12 @@ void tsr_lower_dynamic_update_slice(struct tsr_lowering *l, const struct tsr_op 
 
 void tsr_lower_concatenate(struct tsr_lowering *l, const struct tsr_op *op)
 {
-	struct tsr_view result = tsr_lower_tensor(l, op->results[0].type, NULL);
-	int dim = tsr_attr_int(op, TSR_ATTR_DIMENSION);
+	int dim = tsr_attr_int(op, TSR_ATTR_DIMENSION), order[TSR_IR_MAX_RANK];
+	struct tsr_view first = tsr_operand_view(l, op, 0), result;
 	int64_t start = 0;
 
+	tsr_lower_order_of(&first, order);
+	result = tsr_lower_tensor(l, op->results[0].type, order);
 	for (int i = 0; i < op->operand_count; i++) {
 		int64_t size = op->operands[i]->type->dims[dim];
 
@@ -294,12 +296,14 @@ void tsr_lower_pad(struct tsr_lowering *l, const struct tsr_op *op)
 	struct tsr_view fill = tsr_lower_exact(l, tsr_operand_view(l, op, 1), type->element);
 	struct tsr_view view = tsr_operand_view(l, op, 0);
 	struct tsr_padding padding[TSR_IR_MAX_RANK];
+	int order[TSR_IR_MAX_RANK];
 
+	tsr_lower_order_of(&view, order);
 	for (int d = 0; d < view.rank; d++)
 		padding[d] = (struct tsr_padding){ low.at[d],
 						   view.dims[d].size > 1 ? interior.at[d] + 1 : 1,
 						   type->dims[d] };
-	tsr_lower_bind(l, &op->results[0], tsr_lower_padded(l, view, fill, padding, NULL));
+	tsr_lower_bind(l, &op->results[0], tsr_lower_padded(l, view, fill, padding, order));
 }
 
 int64_t tsr_window_reach(struct tsr_lowering *l, const struct tsr_window *window)

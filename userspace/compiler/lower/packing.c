@@ -120,20 +120,14 @@ void tsr_lower_unpack(struct tsr_lowering *l, const struct tsr_value *value,
 
 static void close_layout(struct tsr_boundary *boundary, const struct tsr_view *view)
 {
-	int order[TSR_VIEW_MAX_RANK], count = 0, rank = view->rank;
+	int order[TSR_VIEW_MAX_RANK];
 
 	boundary->open = false;
 	if (!tsr_view_is_whole(view))
 		return;
-
-	/* A dimension of one element could go anywhere, so it stays where row-major has it. */
-	tsr_view_order(view, order);
-	for (int d = 0; d < rank; d++) {
-		while (view->dims[d].size > 1 && view->dims[order[count]].size == 1)
-			count++;
-		boundary->shape.minor_to_major[rank - 1 - d] =
-			view->dims[d].size > 1 ? order[count++] : d;
-	}
+	tsr_lower_order_of(view, order);
+	for (int i = 0; i < view->rank; i++)
+		boundary->shape.minor_to_major[view->rank - 1 - i] = order[i];
 }
 
 static bool is_packed(struct tsr_lowering *l, const struct tsr_view *view,
@@ -141,12 +135,12 @@ static bool is_packed(struct tsr_lowering *l, const struct tsr_view *view,
 {
 	struct tsr_view wanted = first_slot(view->array, shape, 0);
 
-	return part_count(shape) == 1 && !tsr_shape_has_nibbles(shape) &&
+	return part_count(shape) == 1 && !tsr_shape_has_nibbles(shape) && tsr_view_is_whole(view) &&
 	       view->array->size == tsr_shape_size(shape) && strided(l, &wanted, shape) &&
-	       tsr_view_is_like(view, &wanted) && view->array->kind != TSR_ARRAY_IOTA;
+	       tsr_view_is_like(view, &wanted);
 }
 
-/* Two slots of a byte each become one byte. An odd last slot is paired with a zero. */
+/* Two slots of a byte each become one byte. */
 static struct tsr_array *pack_nibbles(struct tsr_lowering *l, struct tsr_array *slots)
 {
 	int64_t sizes[2] = { slots->size / 2, 2 };
@@ -171,6 +165,7 @@ struct tsr_array *tsr_lower_pack(struct tsr_lowering *l, const struct tsr_value 
 
 	array = tsr_plan_array(l->plan, TSR_ARRAY_SCRATCH, tsr_shape_size(shape) << nibbles);
 	if (nibbles) {
+		/* No box covers the last nibble if the slots are odd in number. */
 		struct tsr_view last = { .array = array,
 					 .type = TSR_ISA_U8,
 					 .offset = array->size - 1 };

@@ -314,7 +314,7 @@ void tsr_lower_reduce_window(struct tsr_lowering *l, const struct tsr_op *op)
 	for (int i = 0; i < op->result_count; i++) {
 		int order[TSR_VIEW_MAX_RANK];
 
-		tsr_view_order(&r.inputs[i], order);
+		tsr_lower_order_of(&r.inputs[i], order);
 		r.inputs[i] = slide(
 			l, tsr_lower_padded(l, r.inputs[i], r.starts[i], padding, order), windows);
 	}

@@ -341,14 +341,18 @@ static struct tsr_node *lower_reduce_precision(const struct scalar *s)
 	const struct tsr_type_info *format = &tsr_types[type];
 	int64_t exponent = tsr_attr_int(s->op, TSR_ATTR_EXPONENT_BITS);
 	int64_t mantissa = tsr_attr_int(s->op, TSR_ATTR_MANTISSA_BITS);
-	struct tsr_node *x = s->args[0], *bits = tsr_scalar_to_bits(s->plan, x, type), *result;
+	struct tsr_node *x = s->args[0], *bits = tsr_scalar_to_bits(s->plan, x, type), *nan,
+			*result;
 
 	if (mantissa < format->mantissa_bits)
 		bits = round_mantissa(s->plan, bits, format->mantissa_bits - mantissa);
 	if (exponent < tsr_types[s->type].exponent_bits)
 		bits = limit_exponent(s->plan, bits, format, exponent);
+
+	/* A format with no mantissa has no NaN. */
+	nan = mantissa ? x : tsr_scalar_real(s->plan, x->type, INFINITY);
 	result = choose(s->plan, tsr_scalar_binary(s->plan, TSR_VOP_EQ, x, x),
-			tsr_scalar_from_bits(s->plan, bits, type), x);
+			tsr_scalar_from_bits(s->plan, bits, type), nan);
 	return type == s->type ? result : narrow(s->plan, result, s->type);
 }
 

@@ -322,7 +322,7 @@ static void list_channels(struct assignment *a, const struct tsr_region *region)
 		if (op->code == TSR_OP_INFEED) {
 			a->last_infeed = a->signature->channel_of[op->results[0].id];
 			serve_waiting(a);
-		} else if (op->code == TSR_OP_CUSTOM_CALL && op->result_count) {
+		} else if (op->code == TSR_OP_CUSTOM_CALL) {
 			*TSR_PUSH(a->module, a->waiting, a->waiting_count) = op;
 		}
 	}

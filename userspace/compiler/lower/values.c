@@ -47,6 +47,23 @@ static bool has_order(const struct tsr_view *view)
 	       tsr_view_distinct(view) == tsr_view_count(view);
 }
 
+/* A dimension of one element has no stride to go by, so it stays where row-major has it. */
+void tsr_lower_order_of(const struct tsr_view *view, int *order)
+{
+	bool ordered = view->array && has_order(view);
+	int by_stride[TSR_VIEW_MAX_RANK], next = 0;
+
+	tsr_view_order(view, by_stride);
+	for (int d = 0; d < view->rank; d++) {
+		order[d] = d;
+		if (!ordered || view->dims[d].size == 1)
+			continue;
+		while (view->dims[by_stride[next]].size == 1)
+			next++;
+		order[d] = by_stride[next++];
+	}
+}
+
 struct tsr_view tsr_lower_tensor_like(struct tsr_lowering *l, const struct tsr_view *like,
 				      enum tsr_isa_type type)
 {
@@ -54,8 +71,8 @@ struct tsr_view tsr_lower_tensor_like(struct tsr_lowering *l, const struct tsr_v
 	int order[TSR_VIEW_MAX_RANK];
 
 	tsr_view_sizes(like, sizes);
-	tsr_view_order(like, order);
-	return tsr_plan_tensor(l->plan, type, like->rank, sizes, has_order(like) ? order : NULL);
+	tsr_lower_order_of(like, order);
+	return tsr_plan_tensor(l->plan, type, like->rank, sizes, order);
 }
 
 static struct tsr_view constant(struct tsr_lowering *l, const void *data, enum tsr_isa_type type,

@@ -54,7 +54,10 @@ void tsr_lower_bind_empty(struct tsr_lowering *l, const struct tsr_value *value)
 struct tsr_view tsr_lower_tensor(struct tsr_lowering *l, const struct tsr_ir_type *type,
 				 const int *order);
 
-/* A new array with the dimensions of @like, in its order if it has one. */
+/* The order of @view's dimensions in memory, as tsr_view_dense() takes it; row-major if it has none. */
+void tsr_lower_order_of(const struct tsr_view *view, int *order);
+
+/* A new array with the dimensions of @like, in its order. */
 struct tsr_view tsr_lower_tensor_like(struct tsr_lowering *l, const struct tsr_view *like,
 				      enum tsr_isa_type type);
 

@@ -19,9 +19,10 @@ static bool has_domain(const struct tsr_step *step)
 	return step->op >= TSR_ISA_COPY && step->op < TSR_ISA_NUM_OPS;
 }
 
-static bool has_index_views(const struct tsr_step *step)
+/* Whether the operand's indices have the step's domain. All others are scalars. */
+static bool has_index_views(const struct tsr_step *step, int operand)
 {
-	return step->op == TSR_ISA_GATHER || step->op == TSR_ISA_SCATTER;
+	return step->op == (operand < step->input_count ? TSR_ISA_GATHER : TSR_ISA_SCATTER);
 }
 
 static bool has_one_row_dim(const struct tsr_step *step)
@@ -88,7 +89,7 @@ static bool step_joins(const struct tsr_step *step, int slow, int fast)
 		if (!view_joins(view, slow, fast))
 			return false;
 		tsr_for_each_index(index, view)
-			if (has_index_views(step) && !view_joins(&index->view, slow, fast))
+			if (has_index_views(step, i) && !view_joins(&index->view, slow, fast))
 				return false;
 	}
 	return true;
@@ -208,7 +209,7 @@ static void arrange_step(struct tsr_plan *plan, struct tsr_step *step)
 		struct tsr_view *view = &tsr_step_operand(step, i)->view;
 
 		arrange_view(plan, step, &a, roles_of(step, i), view);
-		if (has_index_views(step))
+		if (has_index_views(step, i))
 			arrange_indices(plan, step, &a, view);
 	}
 	if (step->op == TSR_ISA_MATMUL)
