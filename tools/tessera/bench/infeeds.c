@@ -11,7 +11,8 @@
 #define LARGE_ITEM ((int64_t)1 << 20)
 #define SMALL_ITEM 64
 #define DURATION (40 * MILLISECOND) /* that a launch must last, for its start not to matter */
-#define ROUNDS 5
+#define MAX_ROUNDS 7
+#define BUDGET (500 * MILLISECOND) /* for the rounds, so that an emulated machine takes fewer */
 #define MAX_ITEMS (1 << 28)
 
 /* Takes as many items as its argument says, and then returns one more. */
@@ -90,17 +91,20 @@ static struct tsr_error *time_launch(struct feeder *f, int32_t items, int64_t *e
 
 static struct tsr_error *measure(struct feeder *f, double *items_per_ns)
 {
-	int64_t times[ROUNDS] = { 0 };
-	int32_t items = 32;
+	int64_t times[MAX_ROUNDS] = { 0 }, spent = 0;
+	int32_t items = 8;
+	size_t rounds;
 
 	TRY(load(f));
 	do {
 		items *= 2;
 		TRY(time_launch(f, items, &times[0]));
 	} while (times[0] < DURATION && items < MAX_ITEMS);
-	for (int i = 0; i < ROUNDS; i++)
-		TRY(time_launch(f, items, &times[i]));
-	*items_per_ns = items / timing_percentile(times, ROUNDS, 50);
+	for (rounds = 0; rounds < MAX_ROUNDS && spent < BUDGET; rounds++) {
+		TRY(time_launch(f, items, &times[rounds]));
+		spent += times[rounds];
+	}
+	*items_per_ns = items / timing_percentile(times, rounds, 50);
 	return NULL;
 }
 
