@@ -478,6 +478,20 @@ static void offsets_past_four_gibibytes_are_exact(void **state)
 	munmap(packed, size);
 }
 
+static void the_end_of_a_huge_tensor_streams_from_a_broadcast_view(void **state)
+{
+	struct tsr_shape shape = parse("s32[3000000000,3]{1,0:T(8,4)}");
+	int32_t row[] = { 1, 2, 3 }, tail[8], want[] = { 1, 2, 3, 0, 1, 2, 3, 0 };
+	struct tsr_tensor view = { row, TSR_S32, 2, shape.dims, (int64_t[]){ 0, sizeof(*row) } };
+	struct tsr_copy copy;
+
+	succeed(tsr_copy_plan(&copy, &shape, &view, NULL));
+	assert_int_equal(copy.end, 48000000000);
+	memset(tail, FILLER, sizeof(tail));
+	tsr_copy_pack(&copy, tail, copy.end - sizeof(tail), sizeof(tail), 0);
+	assert_memory_equal(tail, want, sizeof(want));
+}
+
 static void expect_refusal(const struct tsr_tensor *view, const int64_t *start, const char *words)
 {
 	struct tsr_shape shape = parse("f32[2,3]");
@@ -514,6 +528,7 @@ int main(void)
 		cmocka_unit_test(boxes_cover_every_slot_once),
 		cmocka_unit_test(the_usual_layouts_take_few_boxes),
 		cmocka_unit_test(offsets_past_four_gibibytes_are_exact),
+		cmocka_unit_test(the_end_of_a_huge_tensor_streams_from_a_broadcast_view),
 		cmocka_unit_test(a_wrong_view_is_refused_with_both_types),
 	};
 
