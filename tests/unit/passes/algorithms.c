@@ -71,7 +71,7 @@ static double complex triangle(int row, int column, bool lower, double outside)
 {
 	if (row == column)
 		return 3 + row % 3;
-	return (row > column) == lower ? CMPLX(sin(row + 2.0 * column), cos(row * column)) / 8 :
+	return (row > column) == lower ? PARTS(sin(row + 2.0 * column), cos(row * column)) / 8 :
 					 outside;
 }
 
@@ -139,11 +139,11 @@ static void expect_solution(bool left, bool lower, bool unit, int form)
 
 		a[row][column] = triangle(row, column, lower, NAN);
 		b[by_rows ? row : column] +=
-			(form == 2 ? conj(used) : used) * CMPLX(by_rows ? column : row, 1);
+			(form == 2 ? conj(used) : used) * PARTS(by_rows ? column : row, 1);
 	}
 	run(text, true, args, 2, (double *)found, 2 * SIZE);
 	for (int k = 0; k < SIZE; k++)
-		assert_true(cabs(found[k] - CMPLX(k, 1)) < 1e-10);
+		assert_true(cabsl(found[k] - PARTS(k, 1)) < 1e-10);
 	free(text);
 }
 

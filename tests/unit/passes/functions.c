@@ -76,7 +76,7 @@ static void real_functions_agree_with_the_c_library(void **state)
 
 static long double complex reciprocal_root(long double complex z)
 {
-	return z == 0 ? CMPLXL(INFINITY, NAN) : 1 / csqrtl(z);
+	return z == 0 ? PARTS(INFINITY, NAN) : 1 / csqrtl(z);
 }
 
 /* Each part is compared by itself, on both sides of the branch cuts and where a step may overflow. */
@@ -106,7 +106,7 @@ static void complex_functions_agree_with_the_c_library(void **state)
 		apply(functions[f / 2].op, type, COUNT(in) / 2, in, out);
 		for (size_t i = 0; i < COUNT(in); i += 2) {
 			long double complex wanted =
-				functions[f / 2].reference(CMPLXL(in[i], in[i + 1]));
+				functions[f / 2].reference(PARTS(in[i], in[i + 1]));
 
 			if (!is_close(out[i], creall(wanted), 0, type) ||
 			    !is_close(out[i + 1], cimagl(wanted), 0, type))

@@ -5,6 +5,9 @@
 
 #include "outline.h"
 
+/* CMPLXL(), which glibc does not give to clang. It keeps infinities and the signs of zeros. */
+#define PARTS(re, im) __builtin_complex((long double)(re), (long double)(im))
+
 int open_device(void **state);
 int close_device(void **state);
 
