@@ -93,7 +93,7 @@ INLINE void copy_run(char *to, const char *from, int64_t length)
 	} else if (length >= 2) {
 		copy_ends(to, from, length, 2);
 	} else if (length > 0) {
-		*to = *from;
+		memcpy(to, from, 1);
 	}
 }
 
