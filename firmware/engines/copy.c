@@ -30,8 +30,8 @@ static void run_copy(const void *data, const struct tsr_slice *slice)
 	}
 }
 
-enum tsr_verdict tsr_stock_copy(const struct tsr_engines *engines, struct tsr_task *task,
-				struct tsr_job *job)
+enum tsr_verdict tsr_engine_copy(const struct tsr_engines *engines, struct tsr_task *task,
+				 struct tsr_job *job)
 {
 	const struct tsr_isa_dim *dims = tsr_task_dims(task, task->operands);
 	struct copy_plan *plan = tsr_fw_arena_alloc(task->arena, sizeof(*plan));

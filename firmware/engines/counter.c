@@ -133,8 +133,8 @@ static bool is_counter(const struct tsr_task *task)
 	return simple;
 }
 
-enum tsr_verdict tsr_stock_counter(const struct tsr_engines *engines, struct tsr_task *task,
-				   struct tsr_job *job)
+enum tsr_verdict tsr_engine_counter(const struct tsr_engines *engines, struct tsr_task *task,
+				    struct tsr_job *job)
 {
 	struct counter_plan *plan;
 

@@ -6,6 +6,6 @@
 #include "engines/table.h"
 
 /* Declines any other LOOP. */
-tsr_planner tsr_stock_counter;
+tsr_planner tsr_engine_counter;
 
 #endif

@@ -283,8 +283,8 @@ static int64_t smooth_size(int64_t least)
 	return size / 4 * 3 >= least ? size / 4 * 3 : size;
 }
 
-enum tsr_verdict tsr_stock_fft(const struct tsr_engines *engines, struct tsr_task *task,
-			       struct tsr_job *job)
+enum tsr_verdict tsr_engine_fft(const struct tsr_engines *engines, struct tsr_task *task,
+				struct tsr_job *job)
 {
 	const struct tsr_isa_dim *dims = tsr_task_dims(task, task->operands);
 	struct fft_plan *plan = tsr_fw_arena_alloc(task->arena, sizeof(*plan));

@@ -11,6 +11,7 @@
  */
 #include "engines/kernel.h"
 #include "engines/stock.h"
+#include "engines/vop.h"
 
 #define MAX_VALUES (TSR_ISA_MAX_OPERANDS / 3)
 #define BUFFER 2048 /* elements */
@@ -23,6 +24,7 @@ struct fold_plan {
 	const struct tsr_matrix *inputs; /* [row] by [outer] */
 	const struct tsr_matrix *outputs;
 	uint32_t n;
+	bool adds; /* that is all that the kernel does */
 	int64_t capacity; /* of the kernel */
 	int64_t rows;
 	int64_t length;
@@ -113,11 +115,40 @@ static void reduce_buffer(struct fold *fold, int64_t count)
 		combine(fold, 0, gap, 2 * gap, (count + gap - 1) / (2 * gap), false);
 }
 
+/* The first position is added last, so that a long row is summed in blocks. */
+#define RUNNING_SUM(type)                                   \
+	do {                                                \
+		__typeof__(type) *at = buffer, sum = at[1]; \
+                                                            \
+		at[1] = at[0] + sum;                        \
+		for (int64_t i = 2; i < count; i++) {       \
+			sum += at[i];                       \
+			at[i] = at[0] + sum;                \
+		}                                           \
+	} while (0)
+
+/* On one row, a plain loop is several times quicker than any tree. */
+static void running_sum(void *buffer, enum tsr_isa_type type, int64_t count)
+{
+	if (type == TSR_ISA_F32)
+		RUNNING_SUM(float);
+	else if (type == TSR_ISA_F64)
+		RUNNING_SUM(double);
+	else if (tsr_elements[type].size == 8)
+		RUNNING_SUM(uint64_t);
+	else
+		RUNNING_SUM(uint32_t);
+}
+
 /* Brent and Kung's: sums of aligned blocks on the way up, and the rest on the way down. */
 static void scan_buffer(struct fold *fold, int64_t count)
 {
 	int64_t gap = 1;
 
+	if (fold->plan->adds && fold->plan->width == 1) {
+		running_sum(fold->scratch->buffers[0], fold->plan->inputs->type, count);
+		return;
+	}
 	if (count <= FEW_POSITIONS) {
 		for (int64_t i = 1; i < count; i++)
 			combine(fold, i - 1, i, 1, 1, true);
@@ -324,6 +355,7 @@ static struct fold_plan *make_plan(const struct tsr_engines *engines, struct tsr
 	plan->n = task->instr->num_outputs;
 	if (!find_matrices(plan, task))
 		return NULL;
+	plan->adds = tsr_task_only_adds(task);
 	plan->width = 1;
 	if (plan->rows >= FEW_ROWS)
 		plan->width = tsr_even_piece(
@@ -348,8 +380,8 @@ static enum tsr_verdict size_job(const struct fold_plan *plan, struct tsr_job *j
 			    elements * plan->kernel.cost / TSR_COST_OF_NS + 200);
 }
 
-enum tsr_verdict tsr_stock_reduce(const struct tsr_engines *engines, struct tsr_task *task,
-				  struct tsr_job *job)
+enum tsr_verdict tsr_engine_reduce(const struct tsr_engines *engines, struct tsr_task *task,
+				   struct tsr_job *job)
 {
 	const struct fold_plan *plan = make_plan(engines, task);
 	uint32_t last = 0;
@@ -364,8 +396,8 @@ enum tsr_verdict tsr_stock_reduce(const struct tsr_engines *engines, struct tsr_
 	return size_job(plan, job, last + 1, level_of(plan, 0).segments);
 }
 
-enum tsr_verdict tsr_stock_scan(const struct tsr_engines *engines, struct tsr_task *task,
-				struct tsr_job *job)
+enum tsr_verdict tsr_engine_scan(const struct tsr_engines *engines, struct tsr_task *task,
+				 struct tsr_job *job)
 {
 	const struct fold_plan *plan = make_plan(engines, task);
 

@@ -91,8 +91,8 @@ static void run_gather(const void *data, const struct tsr_slice *slice)
 	}
 }
 
-enum tsr_verdict tsr_stock_gather(const struct tsr_engines *engines, struct tsr_task *task,
-				  struct tsr_job *job)
+enum tsr_verdict tsr_engine_gather(const struct tsr_engines *engines, struct tsr_task *task,
+				   struct tsr_job *job)
 {
 	struct gather_plan *plan = tsr_fw_arena_alloc(task->arena, sizeof(*plan));
 	struct tsr_windows *windows;

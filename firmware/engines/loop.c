@@ -374,10 +374,10 @@ static bool arrange(struct loop_plan *plan, const struct tsr_task *task,
 	return plan->matrices;
 }
 
-enum tsr_verdict tsr_stock_loop(const struct tsr_engines *engines, struct tsr_task *task,
-				struct tsr_job *job)
+enum tsr_verdict tsr_engine_loop(const struct tsr_engines *engines, struct tsr_task *task,
+				 struct tsr_job *job)
 {
-	enum tsr_verdict verdict = tsr_stock_counter(engines, task, job);
+	enum tsr_verdict verdict = tsr_engine_counter(engines, task, job);
 	struct tsr_kernel_source source = {
 		.vops = task->kernel,
 		.num_vops = task->instr->num_vops,

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "engines/prefetch.h"
+
 #define PACK_LINES 32 /* of b at a time, so that each is read along its length */
 
 /* Elements are given the room of the widest. */
@@ -14,6 +16,7 @@ struct scratch {
 	uint64_t raw[TSR_MATMUL_STAGE];
 	uint64_t wide[TSR_MATMUL_STAGE];
 	char b[TSR_MATMUL_PANEL_BYTES];
+	uint32_t last_slice;
 	int64_t packed[3]; /* the batch, column and k at which the panels in @b start */
 };
 
@@ -206,6 +209,79 @@ static void pack_panels(const struct block *block, const struct tsr_product *pro
 	}
 }
 
+static struct block block_at(const struct tsr_matmul *plan, const struct tsr_slice *slice,
+			     uint32_t index)
+{
+	struct block block = { .plan = plan, .slice = slice, .scratch = (void *)slice->scratch };
+	uint32_t down = tsr_pieces(plan->m, plan->rows),
+		 across = tsr_pieces(plan->n, plan->columns);
+
+	/* Neighbours differ in their rows, and so share their panels. */
+	block.row = index % down * plan->rows;
+	block.column = index / down % across * plan->columns;
+	block.batch = index / down / across * plan->slice_batches;
+	block.rows = tsr_least(plan->rows, plan->m - block.row);
+	block.columns = tsr_least(plan->columns, plan->n - block.column);
+	block.sums = (struct tsr_grid){ (char *)block.scratch->sums, plan->columns * plan->size,
+					plan->size };
+	return block;
+}
+
+static struct tsr_tile in_result(const struct block *block)
+{
+	return (struct tsr_tile){ block->batch * block->plan->m + block->row, block->column,
+				  block->rows, block->columns };
+}
+
+static void expect_step(struct tsr_prefetcher *prefetcher, const struct block *block, int64_t k,
+			bool with_b)
+{
+	const struct tsr_matmul *plan = block->plan;
+	int64_t depth = tsr_least(plan->step, plan->k - k);
+	struct tsr_tile a = part_of(block, &plan->a, plan->m, block->row, block->rows, k, depth);
+	struct tsr_tile b =
+		part_of(block, &plan->b, plan->n, block->column, block->columns, k, depth);
+
+	if (!plan->a.along_k)
+		tsr_prefetcher_add(prefetcher, &plan->a.matrix,
+				   block->slice->operands[plan->a.operand], &a);
+	if (with_b)
+		tsr_prefetcher_add(prefetcher, &plan->b.matrix,
+				   block->slice->operands[plan->b.operand], &b);
+}
+
+/*
+ * Packing and the epilogue do little but wait for memory, so they ask for it during the step before,
+ * which ends at term @k. A thread is taken to go on through the slices in the direction it came.
+ */
+static void expect(struct tsr_prefetcher *prefetcher, const struct block *block, int64_t k,
+		   bool packed)
+{
+	const struct tsr_matmul *plan = block->plan;
+	const struct tsr_slice *slice = block->slice;
+	bool backwards = slice->warm ? block->scratch->last_slice > slice->index :
+				       slice->index + 1 == plan->blocks;
+	uint32_t next = backwards ? slice->index - 1 : slice->index + 1;
+	struct tsr_tile tile = in_result(block);
+
+	*prefetcher = (struct tsr_prefetcher){ .count = 0 };
+	if (k < plan->k) {
+		expect_step(prefetcher, block, k, !packed);
+	} else {
+		if (next < plan->blocks && plan->ways == 1) {
+			struct block after = block_at(plan, slice, next);
+
+			expect_step(prefetcher, &after, 0,
+				    after.column != block->column || after.batch != block->batch);
+		}
+		for (uint32_t i = 1; !plan->plain && i < plan->num_matrices; i++)
+			tsr_prefetcher_add(prefetcher, &plan->matrices[i], slice->operands[i + 1],
+					   &tile);
+	}
+	tsr_prefetcher_spread(prefetcher,
+			      tsr_tile_count(&tile, plan->simd->multipliers->rows, plan->width));
+}
+
 static void sum_panels(const struct block *block, struct tsr_product *product, int64_t k,
 		       int64_t end)
 {
@@ -224,6 +300,7 @@ static void sum_panels(const struct block *block, struct tsr_product *product, i
 		product->panel = product->depth * product->b.line;
 		if (!packed)
 			pack_panels(block, product, k, depth);
+		expect(product->prefetcher, block, k + depth, packed);
 		multiply_rows(block, plan->multiplier, product, k, depth);
 		product->b.at += tsr_pieces(block->columns, width) * product->panel;
 	}
@@ -286,19 +363,16 @@ static void sum(const struct block *block, int64_t k, bool add)
 {
 	struct tsr_product product = { .sums = block->sums, .columns = block->columns, .add = add };
 	int64_t end = tsr_least(k + block->plan->segment, block->plan->k);
+	struct tsr_prefetcher prefetcher;
 
-	if (block->plan->method == TSR_MATMUL_PANELS)
+	if (block->plan->method == TSR_MATMUL_PANELS) {
+		product.prefetcher = &prefetcher;
 		sum_panels(block, &product, k, end);
-	else if (block->plan->method == TSR_MATMUL_STREAM)
+	} else if (block->plan->method == TSR_MATMUL_STREAM) {
 		sum_stream(block, &product, k, end);
-	else
+	} else {
 		sum_dots(block, &product, k, end);
-}
-
-static struct tsr_tile in_result(const struct block *block)
-{
-	return (struct tsr_tile){ block->batch * block->plan->m + block->row, block->column,
-				  block->rows, block->columns };
+	}
 }
 
 static void finish(const struct block *block)
@@ -368,24 +442,15 @@ static void run_split(struct block *block, int64_t index, int64_t way)
 	finish(block);
 }
 
-/* Neighbouring slices differ in their rows, and so share their panels. */
 void tsr_matmul_run(const void *data, const struct tsr_slice *slice)
 {
 	const struct tsr_matmul *plan = data;
-	struct block block = { .plan = plan, .slice = slice, .scratch = (void *)slice->scratch };
-	uint32_t down = tsr_pieces(plan->m, plan->rows),
-		 across = tsr_pieces(plan->n, plan->columns);
 	uint32_t index = slice->index % (uint32_t)plan->blocks;
+	struct block block = block_at(plan, slice, index);
 
-	block.row = index % down * plan->rows;
-	block.column = index / down % across * plan->columns;
-	block.batch = index / down / across * plan->slice_batches;
-	block.rows = tsr_least(plan->rows, plan->m - block.row);
-	block.columns = tsr_least(plan->columns, plan->n - block.column);
-	block.sums = (struct tsr_grid){ (char *)block.scratch->sums, plan->columns * plan->size,
-					plan->size };
 	if (plan->segment < plan->k)
 		run_split(&block, index, slice->index / (uint32_t)plan->blocks);
 	else
 		run_whole(&block);
+	block.scratch->last_slice = slice->index;
 }

@@ -41,6 +41,7 @@ struct tsr_matmul {
 	struct tsr_factor b;
 	struct tsr_kernel epilogue;
 	struct tsr_matrix *matrices; /* of the epilogue, as [batch, m] by [n] */
+	uint32_t num_matrices;
 	tsr_map_fn *add;
 	int64_t width; /* of a panel */
 	int64_t batches;

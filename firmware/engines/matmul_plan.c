@@ -142,6 +142,7 @@ static bool init_epilogue(struct tsr_matmul *plan, const struct tsr_task *task,
 	};
 	uint32_t count = source.num_inputs + source.num_outputs;
 
+	plan->num_matrices = count;
 	plan->plain = !instr->num_vops && task->operands[2].type == plan->type;
 	source.matrices = plan->matrices =
 		tsr_fw_arena_alloc(task->arena, count * sizeof(*plan->matrices));
@@ -268,8 +269,8 @@ static uint32_t count_slices(const void *data, uint32_t phase)
 	return phase < plan->rounds ? plan->blocks * plan->ways : plan->blocks;
 }
 
-enum tsr_verdict tsr_stock_matmul(const struct tsr_engines *engines, struct tsr_task *task,
-				  struct tsr_job *job)
+enum tsr_verdict tsr_engine_matmul(const struct tsr_engines *engines, struct tsr_task *task,
+				   struct tsr_job *job)
 {
 	struct tsr_matmul *plan = tsr_fw_arena_alloc(task->arena, sizeof(*plan));
 	const struct tsr_isa_view *out = &task->operands[task->instr->num_inputs];

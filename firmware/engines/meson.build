@@ -17,6 +17,7 @@ firmware_variants += static_library('engines',
     'matmul.c',
     'matmul_plan.c',
     'matrix.c',
+    'prefetch.c',
     'scalar.c',
     'scatter.c',
     'sort.c',
@@ -40,6 +41,11 @@ simd_args = engine_args + [ '-fno-trapping-math', '-Wno-psabi']
 # Full debugging information for so much unrolled code would double the time to build it.
 if get_option('debug')
   simd_args += '-g1'
+endif
+
+if get_option('fuzz')
+  # Instrumenting every unrolled copy of a loop takes minutes, and shows a fuzzer nothing new.
+  simd_args += ['-DUNROLL=', '-fno-sanitize-coverage=trace-cmp']
 endif
 
 simd_variants = {'baseline': ['-DTSR_VECTOR_SIZE=16']}

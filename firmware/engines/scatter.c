@@ -7,6 +7,7 @@
 
 #include "engines/kernel.h"
 #include "engines/stock.h"
+#include "engines/vop.h"
 #include "engines/windows.h"
 
 #define MAX_VALUES (TSR_ISA_MAX_OPERANDS / 2)
@@ -159,33 +160,11 @@ static void run_scatter(const void *data, const struct tsr_slice *slice)
 	}
 }
 
-/* The operation that gives a kernel's only output. */
-static const struct tsr_isa_vop *result_of(const struct tsr_task *task)
-{
-	const struct tsr_isa_vop *vop = task->kernel;
-
-	while (vop->code != TSR_VOP_OUTPUT)
-		vop++;
-	return &task->kernel[vop->a];
-}
-
-static bool only_adds(const struct tsr_task *task)
-{
-	const struct tsr_isa_vop *sum = result_of(task), *a, *b;
-
-	if (task->instr->num_outputs > 1 || task->operands->type != sum->type ||
-	    sum->code != TSR_VOP_ADD)
-		return false;
-	a = &task->kernel[sum->a];
-	b = &task->kernel[sum->b];
-	return a->code == TSR_VOP_INPUT && b->code == TSR_VOP_INPUT && a->imm != b->imm;
-}
-
 static bool only_replaces(const struct tsr_task *task)
 {
 	return !task->instr->num_vops ||
 	       (task->instr->num_outputs == 1 && task->operands->type != TSR_ISA_PRED &&
-		result_of(task)->code == TSR_VOP_INPUT && result_of(task)->imm == 1);
+		tsr_task_result(task)->code == TSR_VOP_INPUT && tsr_task_result(task)->imm == 1);
 }
 
 static bool find_matrices(struct scatter_plan *plan, const struct tsr_task *task)
@@ -226,8 +205,8 @@ static bool compile(struct scatter_plan *plan, const struct tsr_task *task)
 	return true;
 }
 
-enum tsr_verdict tsr_stock_scatter(const struct tsr_engines *engines, struct tsr_task *task,
-				   struct tsr_job *job)
+enum tsr_verdict tsr_engine_scatter(const struct tsr_engines *engines, struct tsr_task *task,
+				    struct tsr_job *job)
 {
 	struct scatter_plan *plan = tsr_fw_arena_alloc(task->arena, sizeof(*plan));
 	const struct tsr_simd *simd = engines->data;
@@ -244,7 +223,7 @@ enum tsr_verdict tsr_stock_scatter(const struct tsr_engines *engines, struct tsr
 	    !find_matrices(plan, task))
 		return TSR_PLAN_NO_MEMORY;
 	if (!only_replaces(task)) {
-		if (only_adds(task) && !plan->matrices->lanes.num_outer)
+		if (tsr_task_only_adds(task) && !plan->matrices->lanes.num_outer)
 			plan->add = simd->arithmetic->of[TSR_VOP_ADD][plan->outputs->type];
 		else if (!compile(plan, task))
 			return TSR_PLAN_NO_MEMORY;

@@ -63,6 +63,7 @@ struct tsr_product {
 	struct tsr_grid b;
 	ptrdiff_t panel;
 	ptrdiff_t ahead; /* from any part of b to one worth prefetching, if few rows share it */
+	struct tsr_prefetcher *prefetcher; /* takes a step for each tile; or NULL */
 	int64_t rows;
 	int64_t columns;
 	int64_t depth;

@@ -381,8 +381,8 @@ static bool compile_kernels(struct sort_plan *plan, const struct tsr_task *task)
 	return done;
 }
 
-enum tsr_verdict tsr_stock_sort(const struct tsr_engines *engines, struct tsr_task *task,
-				struct tsr_job *job)
+enum tsr_verdict tsr_engine_sort(const struct tsr_engines *engines, struct tsr_task *task,
+				 struct tsr_job *job)
 {
 	struct sort_plan *plan = tsr_fw_arena_alloc(task->arena, sizeof(*plan));
 	unsigned int last = task->operands->rank - 1, n = task->instr->num_outputs;

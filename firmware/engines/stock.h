@@ -5,15 +5,15 @@
 
 #include "engines/table.h"
 
-tsr_planner tsr_stock_copy;
-tsr_planner tsr_stock_loop;
-tsr_planner tsr_stock_reduce;
-tsr_planner tsr_stock_scan;
-tsr_planner tsr_stock_matmul;
-tsr_planner tsr_stock_gather;
-tsr_planner tsr_stock_scatter;
-tsr_planner tsr_stock_sort;
-tsr_planner tsr_stock_fft;
+tsr_planner tsr_engine_copy;
+tsr_planner tsr_engine_loop;
+tsr_planner tsr_engine_reduce;
+tsr_planner tsr_engine_scan;
+tsr_planner tsr_engine_matmul;
+tsr_planner tsr_engine_gather;
+tsr_planner tsr_engine_scatter;
+tsr_planner tsr_engine_sort;
+tsr_planner tsr_engine_fft;
 
 extern const struct tsr_engines tsr_engines_baseline;
 extern const struct tsr_engines tsr_engines_avx2;

@@ -3,7 +3,7 @@
 #ifndef TSR_ENGINES_VOP_H
 #define TSR_ENGINES_VOP_H
 
-#include <tessera/isa.h>
+#include "engines/table.h"
 
 /* How many of a, b and c are operands. */
 static inline unsigned int tsr_vop_arity(enum tsr_isa_vop_code code)
@@ -28,6 +28,29 @@ static inline unsigned int tsr_vop_operand(const struct tsr_isa_vop *vop, unsign
 	if (i == 0)
 		return vop->a;
 	return i == 1 ? vop->b : vop->c;
+}
+
+/* The operation that gives the output of a kernel that has only one. */
+static inline const struct tsr_isa_vop *tsr_task_result(const struct tsr_task *task)
+{
+	const struct tsr_isa_vop *vop = task->kernel;
+
+	while (vop->code != TSR_VOP_OUTPUT)
+		vop++;
+	return &task->kernel[vop->a];
+}
+
+/* Whether a kernel that combines pairs of values is the sum of one pair, in their own type. */
+static inline bool tsr_task_only_adds(const struct tsr_task *task)
+{
+	const struct tsr_isa_vop *sum = tsr_task_result(task), *a, *b;
+
+	if (task->instr->num_outputs > 1 || task->operands->type != sum->type ||
+	    sum->code != TSR_VOP_ADD)
+		return false;
+	a = &task->kernel[sum->a];
+	b = &task->kernel[sum->b];
+	return a->code == TSR_VOP_INPUT && b->code == TSR_VOP_INPUT && a->imm != b->imm;
 }
 
 #endif

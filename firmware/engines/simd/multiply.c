@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The innermost loops of a matrix multiplication, whose sums stay in registers. */
+#include "engines/prefetch.h"
 #include "engines/simd/map.h"
 
 #ifdef __AVX2__
@@ -15,7 +16,7 @@
 #else
 #define VECTORS 2
 #endif
-#define LONG_VECTORS 8 /* of a tile with one row, which needs as many sums to hide latency */
+
 #define STREAMING_ROWS 2 /* or fewer wait for b more than they multiply */
 #define DOTS 4
 #define CACHE_LINE 64
@@ -88,7 +89,11 @@ typedef void tile_fn(const struct tsr_product *product, char *sums, const char *
 
 struct tiles {
 	tile_fn *of[ROWS][VECTORS]; /* where one is missing, narrower or single rows stand in */
-	tile_fn *long_row;
+	/* Few rows need more vectors to hide latency, which they can have if b is not in panels. */
+	struct long_tile {
+		tile_fn *run;
+		int64_t vectors;
+	} longer[ROWS];
 	int64_t lanes;
 	int64_t b_bytes; /* for one vector */
 };
@@ -98,13 +103,15 @@ INLINE void multiply_rows(const struct tsr_product *product, const struct tiles 
 {
 	int64_t left = (product->columns + tiles->lanes - 1) / tiles->lanes, in_panel = 0;
 	int64_t panel = PANEL(tiles->lanes) / tiles->lanes;
+	const struct long_tile *longer = &tiles->longer[rows - 1];
 	const char *b = product->b.at;
 
-	if (rows == 1 && product->panel == panel * tiles->b_bytes) {
-		for (; left >= LONG_VECTORS; left -= LONG_VECTORS) {
-			tiles->long_row(product, sums, a, b);
-			sums += LONG_VECTORS * sizeof(vu32);
-			b += LONG_VECTORS * tiles->b_bytes;
+	if (longer->run && product->panel == panel * tiles->b_bytes) {
+		for (; left >= longer->vectors && left != longer->vectors + 1;
+		     left -= longer->vectors) {
+			longer->run(product, sums, a, b);
+			sums += longer->vectors * TSR_VECTOR_SIZE;
+			b += longer->vectors * tiles->b_bytes;
 		}
 	}
 	while (left) {
@@ -112,6 +119,8 @@ INLINE void multiply_rows(const struct tsr_product *product, const struct tiles 
 
 		if (!tiles->of[rows - 1][vectors - 1])
 			vectors = 1;
+		if (product->prefetcher)
+			tsr_prefetcher_step(product->prefetcher);
 		tiles->of[rows - 1][vectors - 1](product, sums, a, b + in_panel * tiles->b_bytes);
 		sums += vectors * TSR_VECTOR_SIZE;
 		left -= vectors;
@@ -237,33 +246,54 @@ INLINE void multiply(const struct tsr_product *product, const struct tiles *tile
 #define ALL_NAMES FEW_NAMES
 #endif
 
-#define PANELS(t, times, ...)                                                  \
-	TILE(t, times, 1, 8)                                                   \
-	static void panels_##t(const struct tsr_product *product)              \
-	{                                                                      \
-		static const struct tiles tiles = {                            \
-			{ __VA_ARGS__ }, tile_##t##_1_8, LANES(t), b_bytes_##t \
-		};                                                             \
-                                                                               \
-		multiply(product, &tiles);                                     \
+#define PANELS(t, ...)                                                              \
+	static void panels_##t(const struct tsr_product *product)                   \
+	{                                                                           \
+		static const struct tiles tiles = { __VA_ARGS__, .lanes = LANES(t), \
+						    .b_bytes = b_bytes_##t };       \
+                                                                                    \
+		multiply(product, &tiles);                                          \
 	}
 
 /* Tiles for all the edges would be a lot of code for the rarer types. */
-#define PLAIN_PANELS(t, times) \
-	FEW_TILES(t, times, 1) \
-	FEW_TILES(t, times, 6) \
-	PANELS(t, times, { FEW_NAMES(t, 1) }, [5] = { FEW_NAMES(t, 6) })
+#define PLAIN_PANELS(t, times)                                              \
+	FEW_TILES(t, times, 1)                                              \
+	FEW_TILES(t, times, 6)                                              \
+	TILE(t, times, 1, 8)                                                \
+	PANELS(t, .of = { { FEW_NAMES(t, 1) }, [5] = { FEW_NAMES(t, 6) } }, \
+	       .longer = { { tile_##t##_1_8, 8 } })
 
+#if VECTORS == 2
+TILE(f32, TIMES, 2, 4)
+TILE(f32, TIMES, 3, 3)
+TILE(f32, TIMES, 4, 3)
+#define LONGER_F32                                \
+	{ tile_f32_2_4, 4 }, { tile_f32_3_3, 3 }, \
+	{                                         \
+		tile_f32_4_3, 3                   \
+	}
+#else
+#define LONGER_F32
+#endif
+
+TILE(f32, TIMES, 1, 8)
 ALL_TILES(f32, TIMES, 1)
 ALL_TILES(f32, TIMES, 2)
 ALL_TILES(f32, TIMES, 3)
 ALL_TILES(f32, TIMES, 4)
 ALL_TILES(f32, TIMES, 5)
 ALL_TILES(f32, TIMES, 6)
-PANELS(f32, TIMES, { ALL_NAMES(f32, 1) }, { ALL_NAMES(f32, 2) }, { ALL_NAMES(f32, 3) },
-       { ALL_NAMES(f32, 4) }, { ALL_NAMES(f32, 5) }, { ALL_NAMES(f32, 6) })
+PANELS(f32,
+       .of = { { ALL_NAMES(f32, 1) },
+	       { ALL_NAMES(f32, 2) },
+	       { ALL_NAMES(f32, 3) },
+	       { ALL_NAMES(f32, 4) },
+	       { ALL_NAMES(f32, 5) },
+	       { ALL_NAMES(f32, 6) } },
+       .longer = { { tile_f32_1_8, 8 }, LONGER_F32 })
 FEW_TILES(bf16, TIMES, 1)
-PANELS(bf16, TIMES, { FEW_NAMES(bf16, 1) })
+TILE(bf16, TIMES, 1, 8)
+PANELS(bf16, .of = { { FEW_NAMES(bf16, 1) } }, .longer = { { tile_bf16_1_8, 8 } })
 PLAIN_PANELS(f64, TIMES)
 PLAIN_PANELS(u32, TIMES)
 PLAIN_PANELS(u64, TIMES)

@@ -16,15 +16,15 @@ static const struct tsr_simd simd = {
 
 const struct tsr_engines VARIANT(tsr_engines) = {
 	.plan = {
-		[TSR_ISA_COPY] = tsr_stock_copy,
-		[TSR_ISA_LOOP] = tsr_stock_loop,
-		[TSR_ISA_REDUCE] = tsr_stock_reduce,
-		[TSR_ISA_SCAN] = tsr_stock_scan,
-		[TSR_ISA_MATMUL] = tsr_stock_matmul,
-		[TSR_ISA_GATHER] = tsr_stock_gather,
-		[TSR_ISA_SCATTER] = tsr_stock_scatter,
-		[TSR_ISA_SORT] = tsr_stock_sort,
-		[TSR_ISA_FFT] = tsr_stock_fft,
+		[TSR_ISA_COPY] = tsr_engine_copy,
+		[TSR_ISA_LOOP] = tsr_engine_loop,
+		[TSR_ISA_REDUCE] = tsr_engine_reduce,
+		[TSR_ISA_SCAN] = tsr_engine_scan,
+		[TSR_ISA_MATMUL] = tsr_engine_matmul,
+		[TSR_ISA_GATHER] = tsr_engine_gather,
+		[TSR_ISA_SCATTER] = tsr_engine_scatter,
+		[TSR_ISA_SORT] = tsr_engine_sort,
+		[TSR_ISA_FFT] = tsr_engine_fft,
 	},
 	.data = &simd,
 };

@@ -13,7 +13,9 @@
 #define VARIANT(name) PASTE(name, TSR_VARIANT)
 
 #define INLINE static inline __attribute__((always_inline))
+#ifndef UNROLL
 #define UNROLL _Pragma("GCC unroll 16")
+#endif
 
 /* Any address may be read as one of these. */
 #define VECTOR(bytes) __attribute__((vector_size(bytes), aligned(1), may_alias))

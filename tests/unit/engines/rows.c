@@ -52,6 +52,24 @@ static void scans_keep_their_order(void **state)
 	check_folds(TSR_ISA_SCAN);
 }
 
+static void running_sums_match_the_reference(void **state)
+{
+	for (int seed = 0; seed < 24; seed++) {
+		struct rig *rig = rig_start(TSR_ISA_SCAN, seed);
+		struct shape shape = { 2, { 1 + seed % 4, 1 + seed * seed * 9 } }, scalar = { 0 };
+		int type = seed % TSR_NUM_VECTOR_TYPES;
+
+		rig->instr.ranks[0] = 1;
+		rig_input(rig, type, &shape, LAYOUT_INPUT);
+		rig_input(rig, type, &scalar, LAYOUT_INPUT);
+		rig_output(rig, type, &shape, LAYOUT_ANY);
+		for (int i = 0; i < 2; i++)
+			rig_take(rig, type, i);
+		rig_give(rig, rig_binary(rig, TSR_VOP_ADD, 0, 1), 0);
+		rig_check(rig);
+	}
+}
+
 enum comparator {
 	ASCENDING,
 	DESCENDING,
@@ -203,6 +221,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(reductions_keep_their_order),
 		cmocka_unit_test(scans_keep_their_order),
+		cmocka_unit_test(running_sums_match_the_reference),
 		cmocka_unit_test(sorts_are_stable_and_keep_the_first),
 		cmocka_unit_test(long_rows_are_merged),
 		cmocka_unit_test(an_inconsistent_comparator_is_safe),
