@@ -50,7 +50,7 @@ struct transform {
 	const struct tsr_slice *slice;
 	struct tsr_complexes roots;
 	struct tsr_complexes chirp;
-	struct tsr_complexes data[2];
+	double *data; /* two sets of real and imaginary parts, between which passes alternate */
 	int64_t row;
 	int64_t rows;
 	int64_t width; /* with the chirp, which comes last */
@@ -73,9 +73,16 @@ static struct transform start(const struct fft_plan *plan, const struct tsr_slic
 	transform.width = transform.rows + plan->chirp;
 	transform.roots = take(&memory, plan->size);
 	transform.chirp = take(&memory, plan->size);
-	for (int i = 0; i < 2; i++)
-		transform.data[i] = take(&memory, plan->size * transform.width);
+	transform.data = memory;
 	return transform;
+}
+
+static struct tsr_complexes data_after(const struct transform *transform, uint32_t passes)
+{
+	int64_t count = transform->plan->size * transform->width;
+	double *memory = transform->data + (passes % 2 ? 2 * count : 0);
+
+	return take(&memory, count);
 }
 
 /* Turns @part of @whole clockwise. Folding into the first octant makes right angles exact. */
@@ -153,7 +160,7 @@ static void multiply(const struct transform *transform, struct tsr_complexes dat
 static void load(const struct transform *transform, int64_t first, int64_t end)
 {
 	const struct fft_plan *plan = transform->plan;
-	struct tsr_complexes data = transform->data[0], chirp = transform->chirp;
+	struct tsr_complexes data = data_after(transform, 0), chirp = transform->chirp;
 
 	for (int i = 0; i < 2 && first < plan->length; i++)
 		exchange(transform, i, i ? data.im : data.re, first, tsr_least(end, plan->length));
@@ -174,7 +181,7 @@ static void load(const struct transform *transform, int64_t first, int64_t end)
 /* The conjugate of the product, so that a forward transform can stand for the inverse. */
 static void convolve(const struct transform *transform, int64_t first, int64_t end)
 {
-	struct tsr_complexes data = transform->data[transform->plan->passes % 2];
+	struct tsr_complexes data = data_after(transform, transform->plan->passes);
 	double scale = 1 / (double)transform->plan->size;
 
 	for (int64_t i = first; i < end; i++) {
@@ -187,7 +194,7 @@ static void convolve(const struct transform *transform, int64_t first, int64_t e
 static void store(const struct transform *transform, int64_t first, int64_t end)
 {
 	const struct fft_plan *plan = transform->plan;
-	struct tsr_complexes data = transform->data[plan->chirp ? 0 : plan->passes % 2];
+	struct tsr_complexes data = data_after(transform, plan->chirp ? 0 : plan->passes);
 
 	end = tsr_least(end, plan->length);
 	for (int64_t i = first; plan->chirp && i < end; i++)
@@ -200,8 +207,8 @@ static void run_pass(const struct transform *transform, uint32_t done, int64_t f
 {
 	const struct fft_plan *plan = transform->plan;
 	struct tsr_butterflies pass = {
-		.to = transform->data[(done + 1) % 2],
-		.from = transform->data[done % 2],
+		.to = data_after(transform, done + 1),
+		.from = data_after(transform, done),
 		.roots = transform->roots,
 		.length = plan->size,
 		.width = transform->width,

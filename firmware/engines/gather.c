@@ -33,7 +33,7 @@ static void read_windows(const struct tsr_simd *simd, const struct tsr_matrix *f
 	struct tsr_tile one = { 0, tile->lane, 1, tile->lanes };
 	tsr_move_fn *move = tsr_simd_move(simd, from->type);
 	int64_t size = tsr_elements[from->type].size;
-	struct tsr_grid first;
+	struct tsr_grid first = { .at = base };
 	bool even = tsr_matrix_find(from, base, &one, &first);
 	int64_t bytes = even && first.lane == size ? tile->lanes * size : 0;
 

@@ -57,8 +57,9 @@ static void fetch(const struct block *block, const struct tsr_factor *factor, st
 	int64_t pitch = tsr_whole(tile.lanes, TSR_CHUNK), end = tile.line + tile.lines;
 	int64_t size = tsr_elements[factor->matrix.type].size;
 	struct tsr_grid wide = { (char *)block->scratch->wide, pitch * 4, 4 };
+	tsr_map_fn *last = factor->convert ?: factor->widen;
 
-	if (is_native(factor)) {
+	if (!last) {
 		tsr_matrix_read(simd, &factor->matrix, base, &tile, &to);
 		return;
 	}
@@ -74,8 +75,7 @@ static void fetch(const struct block *block, const struct tsr_factor *factor, st
 			factor->widen(&wide, &from, &from, &from, tile.lines, tile.lanes);
 			from = wide;
 		}
-		(factor->convert ?: factor->widen)(&to, &from, &from, &from, tile.lines,
-						   tile.lanes);
+		last(&to, &from, &from, &from, tile.lines, tile.lanes);
 	}
 }
 

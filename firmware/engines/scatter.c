@@ -36,13 +36,18 @@ struct scratch {
 
 _Static_assert(sizeof(struct scratch) <= TSR_ENGINE_SCRATCH_SIZE, "too little scratch memory");
 
-#define EACH_ELEMENT(type, operation)                                                           \
-	do {                                                                                    \
-		for (int64_t i = 0; i < tile->lines; i++) {                                     \
-			for (int64_t j = 0; !outside[i] && j < tile->lanes; j++)                \
-				*(type *)(to.at + offsets[i] + j * to.lane) operation *(        \
-					const type *)(from.at + i * from.line + j * from.lane); \
-		}                                                                               \
+#define EACH_ELEMENT(type, adding)                                                                \
+	do {                                                                                      \
+		for (int64_t i = 0; i < tile->lines; i++) {                                       \
+			for (int64_t j = 0; !outside[i] && j < tile->lanes; j++) {                \
+				__typeof__(type) *old =                                           \
+					(void *)(to.at + offsets[i] + j * to.lane);               \
+				type update =                                                     \
+					*(const type *)(from.at + i * from.line + j * from.lane); \
+                                                                                                  \
+				*old = (adding) ? *old + update : update;                         \
+			}                                                                         \
+		}                                                                                 \
 	} while (0)
 
 /* Adds or replaces one element at a time, which suits short windows. */
@@ -53,17 +58,17 @@ static void apply_elements(struct tsr_grid to, struct tsr_grid from, const struc
 	bool wide = tsr_elements[type].size == 8;
 
 	if (!add && wide)
-		EACH_ELEMENT(uint64_t, =);
+		EACH_ELEMENT(uint64_t, false);
 	else if (!add)
-		EACH_ELEMENT(uint32_t, =);
+		EACH_ELEMENT(uint32_t, false);
 	else if (type == TSR_ISA_F32)
-		EACH_ELEMENT(float, +=);
+		EACH_ELEMENT(float, true);
 	else if (type == TSR_ISA_F64)
-		EACH_ELEMENT(double, +=);
+		EACH_ELEMENT(double, true);
 	else if (wide)
-		EACH_ELEMENT(uint64_t, +=);
+		EACH_ELEMENT(uint64_t, true);
 	else
-		EACH_ELEMENT(uint32_t, +=);
+		EACH_ELEMENT(uint32_t, true);
 }
 
 /* Replaces or adds to output @value. Windows that are added are evenly spaced. */
@@ -77,7 +82,7 @@ static void apply_plainly(const struct scatter_plan *plan, const struct tsr_slic
 	struct tsr_tile one = { 0, tile->lane, 1, tile->lanes };
 	int64_t size = tsr_elements[target.type].size, *offsets = scratch->offsets[value];
 	char *base = slice->operands[plan->n + value];
-	struct tsr_grid from, to;
+	struct tsr_grid from, to = { .at = base };
 	bool even, chunks;
 
 	if (!tsr_matrix_find(updates, slice->operands[value], tile, &from) ||

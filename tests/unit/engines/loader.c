@@ -39,20 +39,20 @@ static struct rig *sound(enum tsr_isa_op op)
 		uint8_t ranks[4];
 		bool kernel;
 	} forms[TSR_ISA_NUM_OPS] = {
-		[TSR_ISA_JUMP] = { "" },
-		[TSR_ISA_BRANCH] = { "f" },
-		[TSR_ISA_RECEIVE] = { "M" },
-		[TSR_ISA_SEND] = { "m" },
-		[TSR_ISA_AWAIT] = { "F" },
-		[TSR_ISA_COPY] = { "mM" },
+		[TSR_ISA_JUMP] = { .operands = "" },
+		[TSR_ISA_BRANCH] = { .operands = "f" },
+		[TSR_ISA_RECEIVE] = { .operands = "M" },
+		[TSR_ISA_SEND] = { .operands = "m" },
+		[TSR_ISA_AWAIT] = { .operands = "F" },
+		[TSR_ISA_COPY] = { .operands = "mM" },
 		[TSR_ISA_LOOP] = { "mmM", { 1 }, true },
 		[TSR_ISA_REDUCE] = { "msR", { 1 }, true },
 		[TSR_ISA_SCAN] = { "msM", { 1 }, true },
 		[TSR_ISA_MATMUL] = { "mmmM", { 0, 1, 1, 1 }, true },
-		[TSR_ISA_GATHER] = { "mM", { 1 } },
-		[TSR_ISA_SCATTER] = { "mmMM", { 1 } },
+		[TSR_ISA_GATHER] = { "mM", { 1 }, false },
+		[TSR_ISA_SCATTER] = { "mmMM", { 1 }, false },
 		[TSR_ISA_SORT] = { "mM", { 0 }, true },
-		[TSR_ISA_FFT] = { "mmMM" },
+		[TSR_ISA_FFT] = { .operands = "mmMM" },
 	};
 	struct rig *rig = rig_start(op, 0);
 	struct shape shape = { 0, { 4, 4 } };

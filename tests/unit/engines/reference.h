@@ -7,7 +7,7 @@
 
 /* For vector types. A number that is no float is truncated, and wraps. */
 uint64_t value_of(int type, long double number);
-long double value_number(int type, uint64_t value);
+long double value_number(int type, uint64_t bits);
 
 /* For any type. */
 uint64_t value_load(const char *at, int type);
