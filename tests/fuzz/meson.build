@@ -9,6 +9,7 @@ fuzzers = {
   'npy': 100000,
   'npz': 100000,
   'safetensors': 50000,
+  'verifier': 4000,
 }
 
 foreach name, runs : fuzzers
