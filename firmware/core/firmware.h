@@ -36,16 +36,18 @@ void tsr_fw_destroy(struct tsr_fw *fw, struct tsr_fw_worker *worker);
 bool tsr_fw_request(struct tsr_fw *fw, const struct tsr_hw_command *command);
 
 /*
- * Queues a command. Calls for one queue, and its destruction, must not overlap. Returns false if
- * the queue is unknown or full, or the point is not its next.
+ * Queues one or more commands of one queue. Calls for that queue, and its destruction, must not
+ * overlap. Returns false, having queued only those before it, at a command whose queue is unknown
+ * or full, or whose point is not the next.
  */
-bool tsr_fw_submit(struct tsr_fw *fw, const struct tsr_hw_command *command);
+bool tsr_fw_submit(struct tsr_fw *fw, const struct tsr_hw_command *commands, uint32_t count);
 
 /*
- * As tsr_fw_submit(), but on an idle queue it runs the command at once for as long as it is short.
+ * As tsr_fw_submit(), but on an idle queue it runs them at once for as long as they are short.
  * @worker has left before, and has left again afterwards.
  */
-bool tsr_fw_submit_and_run(struct tsr_fw_worker *worker, const struct tsr_hw_command *command);
+bool tsr_fw_submit_and_run(struct tsr_fw_worker *worker, const struct tsr_hw_command *commands,
+			   uint32_t count);
 
 /* Runs one slice, or some small instructions. Returns false if there was nothing to do. */
 bool tsr_fw_step(struct tsr_fw_worker *worker);

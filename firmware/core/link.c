@@ -116,7 +116,7 @@ static bool fetch(struct tsr_fw_link *link, uint64_t now)
 			link->stuck = !tsr_fw_request(link->fw, &command);
 			if (link->stuck)
 				break;
-		} else if (!tsr_fw_submit(link->fw, &command)) {
+		} else if (!tsr_fw_submit(link->fw, &command, 1)) {
 			fail(link);
 			break;
 		}

@@ -80,15 +80,16 @@ bool tsr_fw_queue_can_run(struct tsr_fw_queue *queue, uint64_t now)
 	return tsr_fw_queue_settled(tsr_fw_queue_target(queue), command->wait.point);
 }
 
-bool tsr_fw_queue_push(struct tsr_fw_queue *queue, const struct tsr_hw_command *command)
+static bool store(struct tsr_fw_queue *queue, const struct tsr_hw_command *command, uint64_t point)
 {
-	uint64_t point = atomic_load_explicit(&queue->submitted, memory_order_relaxed) + 1;
 	struct tsr_hw_command *stored = &queue->commands[slot_of(queue, point)];
 	uint64_t deadline = TSR_FW_NEVER;
 	struct tsr_fw *fw = queue->fw;
 
 	if (point - queue->finished_seen > queue->depth)
 		queue->finished_seen = atomic_load(&queue->finished);
+	if (TSR_HW_OP_IS_REQUEST(command->op) && !queue->serves_request)
+		return false;
 	if (command->point != point || point - queue->finished_seen > queue->depth)
 		return false;
 	if (command->timeout_ns &&
@@ -108,9 +109,20 @@ bool tsr_fw_queue_push(struct tsr_fw_queue *queue, const struct tsr_hw_command *
 		queue->targets[slot_of(queue, point)] = target;
 		tsr_fw_unlock(fw);
 	}
-	/* With the caller's load of @idle, the partner of the pair in go_idle(). */
-	atomic_store(&queue->submitted, point);
 	return true;
+}
+
+uint32_t tsr_fw_queue_push(struct tsr_fw_queue *queue, const struct tsr_hw_command *commands,
+			   uint32_t count)
+{
+	uint64_t last = atomic_load_explicit(&queue->submitted, memory_order_relaxed);
+	uint32_t taken = 0;
+
+	while (taken < count && store(queue, &commands[taken], last + taken + 1))
+		taken++;
+	/* With the caller's load of @idle, the partner of the pair in go_idle(). */
+	atomic_store(&queue->submitted, last + taken);
+	return taken;
 }
 
 /* Makes it one of those that share the time. */

@@ -30,6 +30,7 @@ struct tsr_fw_queue { /* NOLINT(clang-analyzer-optin.performance.Padding) */
 	uint32_t depth;
 	uint32_t priority;
 	bool bounded;
+	bool serves_request; /* its one command is a BIND or a LOAD */
 	/* Written under the lock, and seldom. */
 	atomic_bool closing;
 	_Atomic uint64_t stop_at; /* the first cancelled point */
@@ -77,8 +78,9 @@ void tsr_fw_queue_release(struct tsr_fw_queue *queue);
 void tsr_fw_queue_close(struct tsr_fw_queue *queue);
 void tsr_fw_queue_cancel(struct tsr_fw_queue *queue, uint64_t point, uint32_t status);
 
-/* Without the lock: adds @command, or returns false. The caller must then look at @idle. */
-bool tsr_fw_queue_push(struct tsr_fw_queue *queue, const struct tsr_hw_command *command);
+/* Without the lock: returns how many it took. The caller must then look at @idle. */
+uint32_t tsr_fw_queue_push(struct tsr_fw_queue *queue, const struct tsr_hw_command *commands,
+			   uint32_t count);
 
 /* IDLE or BLOCKED to READY; nothing in other states. */
 void tsr_fw_queue_wake(struct tsr_fw_queue *queue);

@@ -84,11 +84,12 @@ static struct tsr_hw_fault prepare_later(struct request *request, struct tsr_fw_
 		return tsr_fw_fault(TSR_HW_NO_MEMORY, 0);
 	}
 	object->holds++;
+	queue->serves_request = true;
 	queue->held = object;
 	queue->reply = take_reply(request);
 	command.point = 1;
 	command.timeout_ns = 0;
-	tsr_fw_queue_push(queue, &command);
+	tsr_fw_queue_push(queue, &command, 1);
 	tsr_fw_queue_wake(queue);
 	tsr_fw_queue_close(queue);
 	return TSR_FW_OK;

@@ -227,50 +227,54 @@ void tsr_fw_leave(struct tsr_fw_worker *worker)
 	tsr_fw_unlock(fw);
 }
 
-static struct tsr_fw_queue *push(struct tsr_fw *fw, const struct tsr_hw_command *command)
+/* Returns the queue if it is idle, with the lock held; or else NULL. */
+static struct tsr_fw_queue *push(struct tsr_fw *fw, const struct tsr_hw_command *commands,
+				 uint32_t count, bool *accepted)
 {
-	struct tsr_fw_queue *queue;
+	struct tsr_fw_queue *queue = NULL;
 
-	if (command->queue >= fw->port->max_queues || TSR_HW_OP_IS_REQUEST(command->op))
+	if (commands->queue < fw->port->max_queues)
+		queue = atomic_load(&fw->queues[commands->queue]);
+	*accepted = queue && tsr_fw_queue_push(queue, commands, count) == count;
+	if (!queue || !atomic_load(&queue->idle))
 		return NULL;
-	queue = atomic_load(&fw->queues[command->queue]);
-	return queue && tsr_fw_queue_push(queue, command) ? queue : NULL;
+	tsr_fw_lock(fw);
+	if (queue->state == TSR_FW_QUEUE_IDLE)
+		return queue;
+	tsr_fw_unlock(fw);
+	return NULL;
 }
 
-bool tsr_fw_submit(struct tsr_fw *fw, const struct tsr_hw_command *command)
+bool tsr_fw_submit(struct tsr_fw *fw, const struct tsr_hw_command *commands, uint32_t count)
 {
-	struct tsr_fw_queue *queue = push(fw, command);
+	bool accepted;
+	struct tsr_fw_queue *idle = push(fw, commands, count, &accepted);
 
-	if (queue && atomic_load(&queue->idle)) {
-		tsr_fw_lock(fw);
-		if (queue->state == TSR_FW_QUEUE_IDLE)
-			tsr_fw_queue_wake(queue);
+	if (idle) {
+		tsr_fw_queue_wake(idle);
 		tsr_fw_unlock(fw);
 	}
-	return queue;
+	return accepted;
 }
 
-bool tsr_fw_submit_and_run(struct tsr_fw_worker *worker, const struct tsr_hw_command *command)
+bool tsr_fw_submit_and_run(struct tsr_fw_worker *worker, const struct tsr_hw_command *commands,
+			   uint32_t count)
 {
 	struct tsr_fw_budget budget = { SHORT_NS, true, worker->scratch };
-	struct tsr_fw *fw = worker->fw;
-	struct tsr_fw_queue *queue = push(fw, command);
+	bool accepted;
+	struct tsr_fw_queue *idle = push(worker->fw, commands, count, &accepted);
 
-	if (!queue || !atomic_load(&queue->idle))
-		return queue;
-	tsr_fw_lock(fw);
-	if (queue->state == TSR_FW_QUEUE_IDLE) {
-		tsr_fw_queue_take(queue);
-		attach(worker, queue);
-		worker->owner = true;
-	}
-	tsr_fw_unlock(fw);
-	if (worker->owner) {
-		/* Reading the clock would cost as much as the command, so charge the estimate. */
-		worker->now = command->timeout_ns ? tsr_fw_now(fw) : 0;
-		drive(worker, &budget);
-		worker->used = (uint64_t)(SHORT_NS - budget.left);
-		tsr_fw_leave(worker);
-	}
-	return true;
+	if (!idle)
+		return accepted;
+	tsr_fw_queue_take(idle);
+	attach(worker, idle);
+	worker->owner = true;
+	tsr_fw_unlock(worker->fw);
+
+	/* Reading the clock would cost as much as a command, so charge the estimate. */
+	worker->now = 0;
+	drive(worker, &budget);
+	worker->used = (uint64_t)(SHORT_NS - budget.left);
+	tsr_fw_leave(worker);
+	return accepted;
 }

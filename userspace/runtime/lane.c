@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define QUICKEST_COMMAND_NS 40ul
+
 struct tsr_error *tsr_lane_create(struct tsr_device *device,
 				  const struct tsr_queue_options *options,
 				  struct tsr_lane **new_lane)
@@ -163,20 +165,32 @@ uint64_t tsr_lane_failure(struct tsr_lane *lane)
 struct goal {
 	struct tsr_lane *lane;
 	uint64_t point;
+	uint64_t seen; /* at the last look */
 };
 
 static bool is_reached(void *arg)
 {
-	const struct goal *goal = arg;
+	struct goal *goal = arg;
+	uint64_t seen;
 
-	return tsr_lane_reached(goal->lane, goal->point);
+	if (tsr_lane_reached(goal->lane, goal->point))
+		return true;
+	/* Each look takes the timeline's cache line from a device that is racing through a batch. */
+	seen = atomic_load_explicit(&goal->lane->seen, memory_order_relaxed);
+	if (seen != goal->seen && seen + 1 < goal->point)
+		tsr_backend_pause(goal->lane->device->backend,
+				  goal->point - seen > 32 ?
+					  32 * QUICKEST_COMMAND_NS :
+					  (goal->point - seen) * QUICKEST_COMMAND_NS);
+	goal->seen = seen;
+	return false;
 }
 
 bool tsr_lane_wait(struct tsr_lane *lane, uint64_t point, uint64_t deadline)
 {
 	struct tsr_backend *backend = lane->device->backend;
 	struct tsr_point target = { lane->queue, point };
-	struct goal goal = { lane, point };
+	struct goal goal = { lane, point, 0 };
 	struct tsr_wait wait = {
 		.done = is_reached,
 		.arg = &goal,

@@ -197,14 +197,12 @@ struct tsr_hw_fault tsr_embedded_request(struct tsr_embedded *device,
 void tsr_embedded_submit(struct tsr_embedded *device, const struct tsr_hw_command *commands,
 			 unsigned int count, bool run_here)
 {
-	for (unsigned int i = 0; i < count; i++) {
-		const struct tsr_hw_command *command = &commands[i];
-
-		if (TSR_HW_OP_IS_REQUEST(command->op))
-			tsr_fw_request(device->pool.fw, command);
-		else if (run_here && i + 1 == count)
-			tsr_pool_submit_and_run(&device->pool, command);
-		else
-			tsr_fw_submit(device->pool.fw, command);
-	}
+	if (!count)
+		return;
+	if (TSR_HW_OP_IS_REQUEST(commands->op))
+		tsr_fw_request(device->pool.fw, commands);
+	else if (run_here)
+		tsr_pool_submit_and_run(&device->pool, commands, count);
+	else
+		tsr_fw_submit(device->pool.fw, commands, count);
 }

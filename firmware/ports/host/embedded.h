@@ -49,10 +49,9 @@ struct tsr_hw_fault tsr_embedded_request(struct tsr_embedded *device,
 					 const struct tsr_hw_command *request);
 
 /*
- * Queues commands. The caller serialises those of one queue, and keeps within its depth. With
- * @run_here, the last one starts in this thread if its queue is idle, and goes to a worker if it
- * turns out not to be short. A request that needs no reply, such as KICK, may be among them,
- * with a tag of zero.
+ * Queues commands of one queue. The caller serialises those calls, and keeps within the queue's
+ * depth. With @run_here they start in this thread if the queue is idle, and go to a worker if they
+ * turn out not to be short. It also takes one request with a tag of zero, such as KICK.
  */
 void tsr_embedded_submit(struct tsr_embedded *device, const struct tsr_hw_command *commands,
 			 unsigned int count, bool run_here);

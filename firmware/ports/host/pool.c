@@ -239,14 +239,15 @@ bool tsr_pool_help(struct tsr_pool *pool, enum tsr_pool_news (*look)(void *arg, 
 	return finished;
 }
 
-bool tsr_pool_submit_and_run(struct tsr_pool *pool, const struct tsr_hw_command *command)
+bool tsr_pool_submit_and_run(struct tsr_pool *pool, const struct tsr_hw_command *commands,
+			     uint32_t count)
 {
 	struct tsr_pool_seat *seat = sit_down(pool);
 	bool accepted;
 
 	if (!seat)
-		return tsr_fw_submit(pool->fw, command);
-	accepted = tsr_fw_submit_and_run(&seat->worker, command);
+		return tsr_fw_submit(pool->fw, commands, count);
+	accepted = tsr_fw_submit_and_run(&seat->worker, commands, count);
 	get_up(seat);
 	return accepted;
 }

@@ -66,6 +66,7 @@ bool tsr_pool_help(struct tsr_pool *pool, enum tsr_pool_news (*look)(void *arg, 
 		   void *arg, uint64_t deadline);
 
 /* tsr_fw_submit_and_run() as a guest, or tsr_fw_submit() if there is no seat. */
-bool tsr_pool_submit_and_run(struct tsr_pool *pool, const struct tsr_hw_command *command);
+bool tsr_pool_submit_and_run(struct tsr_pool *pool, const struct tsr_hw_command *commands,
+			     uint32_t count);
 
 #endif

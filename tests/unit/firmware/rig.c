@@ -191,7 +191,7 @@ void rig_submit(struct rig *rig, uint32_t queue, struct tsr_hw_command command)
 {
 	command.queue = queue;
 	command.point = ++rig->submitted[queue];
-	assert_true(tsr_fw_submit(rig->fw, &command));
+	assert_true(tsr_fw_submit(rig->fw, &command, 1));
 }
 
 struct tsr_hw_fault rig_run(struct rig *rig, struct tsr_hw_command command)

@@ -79,16 +79,16 @@ static void a_wrong_point_or_a_full_queue_is_refused(void **state)
 	struct rig *rig = *state;
 	struct tsr_hw_command command = { .point = 2 };
 
-	assert_false(tsr_fw_submit(rig->fw, &command));
+	assert_false(tsr_fw_submit(rig->fw, &command, 1));
 	for (command.point = 1; command.point <= 8; command.point++)
-		assert_true(tsr_fw_submit(rig->fw, &command));
-	assert_false(tsr_fw_submit(rig->fw, &command));
+		assert_true(tsr_fw_submit(rig->fw, &command, 1));
+	assert_false(tsr_fw_submit(rig->fw, &command, 1));
 	rig_settle(rig);
-	assert_true(tsr_fw_submit(rig->fw, &command));
+	assert_true(tsr_fw_submit(rig->fw, &command, 1));
 	command = (struct tsr_hw_command){ .queue = 1, .point = 1 };
-	assert_false(tsr_fw_submit(rig->fw, &command));
+	assert_false(tsr_fw_submit(rig->fw, &command, 1));
 	command.queue = UINT32_MAX;
-	assert_false(tsr_fw_submit(rig->fw, &command));
+	assert_false(tsr_fw_submit(rig->fw, &command, 1));
 }
 
 static void an_endless_program_is_cancelled_alone(void **state)
@@ -264,10 +264,10 @@ static void a_submitter_runs_a_short_command_and_hands_on_a_long_one(void **stat
 
 	rig_settle(rig);
 	assert_true(
-		tsr_fw_submit_and_run(&rig->workers[0], &(struct tsr_hw_command){ .point = 1 }));
+		tsr_fw_submit_and_run(&rig->workers[0], &(struct tsr_hw_command){ .point = 1 }, 1));
 	assert_false(tsr_fw_has_work(rig->fw));
 	command.point = 2;
-	assert_true(tsr_fw_submit_and_run(&rig->workers[0], &command));
+	assert_true(tsr_fw_submit_and_run(&rig->workers[0], &command, 1));
 	assert_true(tsr_fw_has_work(rig->fw));
 	rig_step(rig, 0);
 	assert_timeline(&rig->timelines[0], 1, 0, TSR_HW_OK);
