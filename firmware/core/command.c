@@ -91,27 +91,37 @@ static enum tsr_fw_outcome wait(struct tsr_fw_queue *queue)
 	return fault.status ? tsr_fw_run_fail(&queue->run, fault) : TSR_FW_DONE;
 }
 
+/* Copies the code, and then prepares it, a step at a time. */
 static enum tsr_fw_outcome load(struct tsr_fw_queue *queue, struct tsr_fw_budget *budget)
 {
 	struct tsr_fw_port *port = queue->fw->port;
 	struct tsr_fw_run *run = &queue->run;
-	size_t size = run->from.length;
-	struct tsr_fw_program *program;
-	void *code;
-
-	if (!tsr_fw_spend(budget, size))
-		return TSR_FW_YIELDED;
-	code = tsr_fw_alloc(queue->fw, size);
-	if (!code)
-		return tsr_fw_run_fail(run, tsr_fw_fault(TSR_HW_NO_MEMORY, 0));
-	tsr_fw_range_read(&run->from, 0, code, size);
-	program = tsr_fw_program_load(&port->heap, port->engines, code, size, &run->fault);
-	if (!program)
-		return TSR_FW_FAILED;
 	/* Nothing else looks at the object until it is ready. */
-	queue->held->program = program;
-	run->fault = tsr_fw_fault(TSR_HW_OK, program->workspace_size);
-	return TSR_FW_DONE;
+	struct tsr_fw_program **program = &queue->held->program;
+	uint64_t size = run->from.length, piece = size - run->moved;
+
+	budget->left = 0;
+	if (*program) {
+		if (!tsr_fw_program_prepare(*program, port->engines, &run->fault))
+			return TSR_FW_YIELDED;
+		if (run->fault.status)
+			return TSR_FW_FAILED;
+		run->fault.detail = (*program)->workspace_size;
+		return TSR_FW_DONE;
+	}
+	if (!run->code)
+		run->code = tsr_fw_alloc(queue->fw, size);
+	if (!run->code)
+		return tsr_fw_run_fail(run, tsr_fw_fault(TSR_HW_NO_MEMORY, 0));
+	if (piece > TSR_FW_COPY_SLICE)
+		piece = TSR_FW_COPY_SLICE;
+	tsr_fw_range_read(&run->from, run->moved, run->code + run->moved, piece);
+	run->moved += piece;
+	if (run->moved < size)
+		return TSR_FW_YIELDED;
+	*program = tsr_fw_program_create(&port->heap, run->code, size, &run->fault);
+	run->code = NULL;
+	return *program ? TSR_FW_YIELDED : TSR_FW_FAILED;
 }
 
 static enum tsr_fw_outcome resume(struct tsr_fw_queue *queue, struct tsr_fw_budget *budget)

@@ -35,6 +35,7 @@ struct tsr_fw {
 	struct tsr_fw_share *users;
 	struct tsr_fw_context **contexts;
 	struct tsr_list timers; /* blocked queues with a time to be looked at again */
+	struct tsr_list ending; /* active queues whose commands have only to fail */
 	struct tsr_list notices;
 	/* What to tell the port once the lock is dropped. */
 	uint32_t wakes;

@@ -26,6 +26,7 @@ struct tsr_fw *tsr_fw_create(struct tsr_fw_port *port)
 	}
 	atomic_init(&fw->next_timer, TSR_FW_NEVER);
 	tsr_list_init(&fw->timers);
+	tsr_list_init(&fw->ending);
 	tsr_list_init(&fw->notices);
 	tsr_fw_share_init(&fw->root, NULL);
 	for (uint32_t user = 0; user < port->max_contexts; user++)

@@ -7,10 +7,16 @@
 #include "engines/table.h"
 #include "engines/types.h"
 
+/* One call of tsr_fw_program_prepare() gets through about this many bytes of code. */
+#define PORTION (16 << 10)
+
 struct loaded {
 	struct tsr_fw_program program;
 	struct tsr_fw_arena arena; /* holds this struct too */
 	void *code;
+	struct tsr_fw_verifier verifier;
+	struct tsr_job *jobs;
+	uint32_t planned; /* instructions */
 };
 
 static enum tsr_verdict plan_instr(const struct tsr_engines *engines, struct tsr_task *task,
@@ -32,75 +38,98 @@ static enum tsr_verdict plan_instr(const struct tsr_engines *engines, struct tsr
 }
 
 /* Returns the flaw, if any. Lack of memory is left marked in the arena. */
-static int plan_all(struct tsr_fw_program *program, struct tsr_fw_arena *arena,
-		    const struct tsr_engines *engines, const struct tsr_fw_code *code,
-		    uint32_t *where)
+static int plan_next(struct loaded *loaded, const struct tsr_engines *engines)
 {
-	struct tsr_job *jobs = tsr_fw_arena_alloc(arena, code->header->num_instrs * sizeof(*jobs));
-
-	*program = (struct tsr_fw_program){
-		.header = code->header,
-		.bindings = code->bindings,
-		.instrs = code->instrs,
+	const struct tsr_fw_code *code = &loaded->verifier.code;
+	const struct tsr_isa_instr *instr = &code->instrs[loaded->planned];
+	struct tsr_task task = {
+		.instr = instr,
+		.operands = code->views + instr->first_view,
+		.kernel = code->vops + instr->first_vop,
 		.views = code->views,
 		.dims = code->dims,
 		.indices = code->indices,
-		.jobs = jobs,
+		.arena = &loaded->arena,
 	};
-	for (uint32_t i = 0; !arena->failed && i < code->header->num_instrs; i++) {
-		const struct tsr_isa_instr *instr = &code->instrs[i];
-		struct tsr_task task = {
-			.instr = instr,
-			.operands = code->views + instr->first_view,
-			.kernel = code->vops + instr->first_vop,
-			.views = code->views,
-			.dims = code->dims,
-			.indices = code->indices,
-			.arena = arena,
-		};
-		enum tsr_verdict verdict;
+	enum tsr_verdict verdict = TSR_PLANNED;
 
-		if (instr->op < TSR_ISA_COPY)
-			continue;
-		verdict = plan_instr(engines, &task, &jobs[i]);
-		if (verdict == TSR_PLAN_NO_MEMORY) {
-			arena->failed = true;
-		} else if (verdict != TSR_PLANNED) {
-			*where = i;
-			return verdict == TSR_DECLINED ? TSR_ISA_FLAW_INSTR :
-							 TSR_ISA_FLAW_TOO_LARGE;
-		}
-		if (task.workspace_size > program->workspace_size)
-			program->workspace_size = task.workspace_size;
-	}
+	if (instr->op >= TSR_ISA_COPY)
+		verdict = plan_instr(engines, &task, &loaded->jobs[loaded->planned]);
+	if (verdict == TSR_PLAN_NO_MEMORY)
+		loaded->arena.failed = true;
+	else if (verdict != TSR_PLANNED)
+		return verdict == TSR_DECLINED ? TSR_ISA_FLAW_INSTR : TSR_ISA_FLAW_TOO_LARGE;
+	if (task.workspace_size > loaded->program.workspace_size)
+		loaded->program.workspace_size = task.workspace_size;
+	loaded->planned++;
 	return 0;
 }
 
-struct tsr_fw_program *tsr_fw_program_load(struct tsr_fw_heap *heap,
-					   const struct tsr_engines *engines, void *code,
-					   size_t size, struct tsr_hw_fault *fault)
+static struct tsr_hw_fault refusal(int flaw, uint32_t where)
+{
+	return (struct tsr_hw_fault){ flaw ? TSR_HW_BAD_PROGRAM : TSR_HW_NO_MEMORY, where, flaw };
+}
+
+struct tsr_fw_program *tsr_fw_program_create(struct tsr_fw_heap *heap, void *code, size_t size,
+					     struct tsr_hw_fault *fault)
 {
 	struct tsr_fw_arena arena = { .heap = heap };
-	uint32_t where = TSR_HW_NOWHERE;
-	struct tsr_fw_code tables;
-	int flaw = tsr_fw_verify(&tables, code, size, &where);
+	struct tsr_fw_verifier verifier;
+	const struct tsr_fw_code *tables = &verifier.code;
+	int flaw = tsr_fw_verify_begin(&verifier, code, size);
 	struct loaded *loaded = flaw ? NULL : tsr_fw_arena_alloc(&arena, sizeof(*loaded));
+	struct tsr_job *jobs =
+		loaded ? tsr_fw_arena_alloc(&arena, tables->header->num_instrs * sizeof(*jobs)) :
+			 NULL;
 
-	if (loaded)
-		flaw = plan_all(&loaded->program, &arena, engines, &tables, &where);
-	if (loaded && !flaw && !arena.failed) {
-		loaded->arena = arena;
-		loaded->code = code;
-		return &loaded->program;
+	if (!jobs) {
+		*fault = refusal(flaw, TSR_HW_NOWHERE);
+		tsr_fw_arena_free(&arena);
+		heap->free(heap, code);
+		return NULL;
 	}
-	*fault = (struct tsr_hw_fault){
-		.status = flaw ? TSR_HW_BAD_PROGRAM : TSR_HW_NO_MEMORY,
-		.where = where,
-		.detail = flaw,
+	*loaded =
+		(struct loaded){ .arena = arena, .code = code, .verifier = verifier, .jobs = jobs };
+	loaded->program = (struct tsr_fw_program){
+		.header = tables->header,
+		.bindings = tables->bindings,
+		.instrs = tables->instrs,
+		.views = tables->views,
+		.dims = tables->dims,
+		.indices = tables->indices,
+		.jobs = jobs,
 	};
-	tsr_fw_arena_free(&arena);
-	heap->free(heap, code);
-	return NULL;
+	return &loaded->program;
+}
+
+bool tsr_fw_program_prepare(struct tsr_fw_program *program, const struct tsr_engines *engines,
+			    struct tsr_hw_fault *fault)
+{
+	struct loaded *loaded = (struct loaded *)program;
+	struct tsr_fw_verifier *verifier = &loaded->verifier;
+
+	*fault = (struct tsr_hw_fault){ TSR_HW_OK, TSR_HW_NOWHERE, 0 };
+	for (uint64_t done = 0; done < PORTION;) {
+		uint64_t before = verifier->unshared;
+		uint32_t where = TSR_HW_NOWHERE;
+		int flaw;
+
+		if (verifier->checked < verifier->total) {
+			flaw = tsr_fw_verify_next(verifier, &where);
+			done += sizeof(struct tsr_isa_view) + verifier->unshared - before;
+		} else if (loaded->planned < program->header->num_instrs) {
+			where = loaded->planned;
+			done += tsr_fw_unshared_size(&verifier->code, &program->instrs[where]);
+			flaw = plan_next(loaded, engines);
+		} else {
+			return true;
+		}
+		if (flaw || loaded->arena.failed) {
+			*fault = refusal(flaw, flaw ? where : TSR_HW_NOWHERE);
+			return true;
+		}
+	}
+	return false;
 }
 
 void tsr_fw_program_free(struct tsr_fw_heap *heap, struct tsr_fw_program *program)

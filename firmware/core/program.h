@@ -22,12 +22,15 @@ struct tsr_fw_program {
 };
 
 /*
- * Verifies and plans @code, which came from @heap and is consumed even on failure. Time and memory
- * are linear in @size. On failure returns NULL and fills @fault.
+ * Takes @code, which came from @heap, even on failure: then it returns NULL and fills @fault. The
+ * program must not run until it has been prepared. Time and memory are linear in @size.
  */
-struct tsr_fw_program *tsr_fw_program_load(struct tsr_fw_heap *heap,
-					   const struct tsr_engines *engines, void *code,
-					   size_t size, struct tsr_hw_fault *fault);
+struct tsr_fw_program *tsr_fw_program_create(struct tsr_fw_heap *heap, void *code, size_t size,
+					     struct tsr_hw_fault *fault);
+
+/* Verifies and plans a little more. Returns whether that has ended, as @fault then says. */
+bool tsr_fw_program_prepare(struct tsr_fw_program *program, const struct tsr_engines *engines,
+			    struct tsr_hw_fault *fault);
 
 void tsr_fw_program_free(struct tsr_fw_heap *heap, struct tsr_fw_program *program);
 

@@ -24,6 +24,7 @@ struct tsr_fw_queue *tsr_fw_queue_create(struct tsr_fw_context *context, uint32_
 	tsr_fw_share_init(&queue->share, &context->share);
 	tsr_list_init(&queue->waiters);
 	tsr_list_init(&queue->blocked_link);
+	tsr_list_init(&queue->ending_link);
 	tsr_list_init(&queue->timer_link);
 	tsr_list_append(&context->queues, &queue->context_link);
 	context->holds++;
@@ -125,6 +126,14 @@ uint32_t tsr_fw_queue_push(struct tsr_fw_queue *queue, const struct tsr_hw_comma
 	return taken;
 }
 
+/* Stopping must not wait for a fair turn: with many queues, that can be minutes away. */
+static void hurry_if_ending(struct tsr_fw_queue *queue)
+{
+	if ((queue->timeline.failed || atomic_load(&queue->stop_at) <= head_point(queue)) &&
+	    !tsr_list_linked(&queue->ending_link))
+		tsr_list_append(&queue->fw->ending, &queue->ending_link);
+}
+
 /* Makes it one of those that share the time. */
 static void activate(struct tsr_fw_queue *queue)
 {
@@ -135,6 +144,7 @@ static void activate(struct tsr_fw_queue *queue)
 	tsr_list_remove(&queue->blocked_link);
 	tsr_list_remove(&queue->timer_link);
 	tsr_fw_share_activate(&queue->share);
+	hurry_if_ending(queue);
 }
 
 static void offer(struct tsr_fw_queue *queue)
@@ -205,8 +215,10 @@ void tsr_fw_queue_cancel(struct tsr_fw_queue *queue, uint64_t point, uint32_t st
 		return;
 	queue->stop_status = status;
 	atomic_store(&queue->stop_at, point);
-	if (point == head)
+	if (point == head) {
 		tsr_fw_queue_wake(queue);
+		hurry_if_ending(queue);
+	}
 }
 
 static bool go_idle(struct tsr_fw_queue *queue)
@@ -273,6 +285,7 @@ bool tsr_fw_queue_park(struct tsr_fw_queue *queue, uint64_t now)
 		return true;
 	}
 	tsr_fw_share_deactivate(&queue->share);
+	tsr_list_remove(&queue->ending_link);
 	if (queue->state == TSR_FW_QUEUE_IDLE && atomic_load(&queue->closing))
 		retire(queue);
 	return false;
@@ -326,6 +339,7 @@ void tsr_fw_queue_finish(struct tsr_fw_queue *queue, struct tsr_hw_fault fault)
 	}
 	/* This frees the slot, so it must come before anything that tells the submitter. */
 	atomic_store_explicit(&queue->finished, point, memory_order_release);
+	hurry_if_ending(queue);
 	wake_waiters(queue);
 
 	if (queue->progress) {

@@ -66,6 +66,7 @@ struct tsr_fw_queue { /* NOLINT(clang-analyzer-optin.performance.Padding) */
 	struct tsr_list context_link;
 	struct tsr_list waiters; /* queues that are blocked on this timeline */
 	struct tsr_list blocked_link;
+	struct tsr_list ending_link;
 	struct tsr_list timer_link;
 	uint64_t timer;
 };

@@ -77,6 +77,8 @@ void tsr_fw_run_end(struct tsr_fw_run *run, bool failed)
 	}
 	tsr_fw_free(fw, run->channels);
 	run->channels = NULL;
+	tsr_fw_free(fw, run->code);
+	run->code = NULL;
 	run->num_channels = 0;
 	run->stalled_on = NULL;
 

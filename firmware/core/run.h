@@ -54,6 +54,7 @@ struct tsr_fw_run {
 	struct tsr_fw_range to;
 	struct tsr_job own_job;
 	uint8_t fill;
+	char *code; /* the copy that a LOAD is making */
 
 	/* A launch. */
 	const struct tsr_fw_program *program;

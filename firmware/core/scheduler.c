@@ -115,7 +115,7 @@ static bool work(struct tsr_fw_worker *worker)
 	return worker->owner ? drive(worker, &budget) : run_a_slice(worker);
 }
 
-/* The next four need the lock. */
+/* The next five need the lock. */
 
 static void charge(struct tsr_fw_worker *worker)
 {
@@ -155,6 +155,17 @@ static bool has_offer(struct tsr_fw_share *share)
 	return queue->state == TSR_FW_QUEUE_READY || has_slices(queue);
 }
 
+static struct tsr_fw_share *pick(struct tsr_fw *fw)
+{
+	tsr_list_for_each(link, &fw->ending) {
+		struct tsr_fw_queue *queue = TSR_CONTAINER(link, struct tsr_fw_queue, ending_link);
+
+		if (has_offer(&queue->share))
+			return &queue->share;
+	}
+	return tsr_fw_share_pick(&fw->root, has_offer);
+}
+
 /* Whether the worker's own queue needs a step: to run, or to retire. */
 static bool owes_a_step(const struct tsr_fw_worker *worker, uint64_t now)
 {
@@ -180,7 +191,7 @@ static void reschedule(struct tsr_fw_worker *worker)
 		tsr_fw_queue_run_timers(fw, worker->now);
 	if (tsr_fw_has_work(fw) || owes_a_step(worker, worker->now))
 		give_up(worker);
-	next = worker->owner ? NULL : tsr_fw_share_pick(&fw->root, has_offer);
+	next = worker->owner ? NULL : pick(fw);
 	if (next) {
 		attach(worker, TSR_CONTAINER(next, struct tsr_fw_queue, share));
 		worker->owner = worker->queue->state == TSR_FW_QUEUE_READY;

@@ -46,8 +46,7 @@ static uint64_t view_size(const struct tsr_isa_view *view)
 	return sizeof(*view) + view->rank * sizeof(struct tsr_isa_dim);
 }
 
-/* The bytes that a verified instruction would take if it shared nothing. */
-static uint64_t unshared_size(const struct tsr_fw_code *code, const struct tsr_isa_instr *instr)
+uint64_t tsr_fw_unshared_size(const struct tsr_fw_code *code, const struct tsr_isa_instr *instr)
 {
 	uint64_t size = sizeof(*instr) + instr->num_vops * sizeof(*code->vops);
 
@@ -64,24 +63,39 @@ static uint64_t unshared_size(const struct tsr_fw_code *code, const struct tsr_i
 	return size;
 }
 
-int tsr_fw_verify(struct tsr_fw_code *code, const void *bytes, size_t size, uint32_t *where)
+int tsr_fw_verify_begin(struct tsr_fw_verifier *verifier, const void *bytes, size_t size)
 {
-	int flaw = find_tables(code, bytes, size);
-	uint64_t unshared = 0;
+	const struct tsr_isa_header *header = bytes;
+	int flaw;
 
-	for (uint32_t i = 0; !flaw && i < code->header->num_bindings; i++)
-		flaw = verify_binding(&code->bindings[i]);
-	for (uint32_t i = 0; !flaw && i < code->header->num_views; i++)
-		flaw = tsr_fw_verify_view(code, &code->views[i]);
-	for (uint32_t i = 0; !flaw && i < code->header->num_instrs; i++) {
-		flaw = tsr_fw_verify_instr(code, &code->instrs[i]);
-		if (!flaw) {
-			unshared += unshared_size(code, &code->instrs[i]);
-			if (unshared > TSR_ISA_MAX_UNSHARED_SIZE(size))
-				flaw = TSR_ISA_FLAW_TOO_LARGE;
-		}
-		if (flaw)
-			*where = i;
+	*verifier = (struct tsr_fw_verifier){ .size = size };
+	flaw = find_tables(&verifier->code, bytes, size);
+	if (!flaw)
+		verifier->total =
+			(uint64_t)header->num_bindings + header->num_views + header->num_instrs;
+	return flaw;
+}
+
+int tsr_fw_verify_next(struct tsr_fw_verifier *verifier, uint32_t *where)
+{
+	const struct tsr_fw_code *code = &verifier->code;
+	uint64_t i = verifier->checked++;
+	int flaw;
+
+	if (i < code->header->num_bindings)
+		return verify_binding(&code->bindings[i]);
+	i -= code->header->num_bindings;
+	if (i < code->header->num_views)
+		return tsr_fw_verify_view(code, &code->views[i]);
+	i -= code->header->num_views;
+
+	flaw = tsr_fw_verify_instr(code, &code->instrs[i]);
+	if (!flaw) {
+		verifier->unshared += tsr_fw_unshared_size(code, &code->instrs[i]);
+		if (verifier->unshared > TSR_ISA_MAX_UNSHARED_SIZE(verifier->size))
+			flaw = TSR_ISA_FLAW_TOO_LARGE;
 	}
+	if (flaw)
+		*where = (uint32_t)i;
 	return flaw;
 }

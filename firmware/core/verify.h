@@ -26,13 +26,27 @@ struct tsr_fw_signature {
 	uint8_t outputs[TSR_ISA_MAX_OPERANDS];
 };
 
-/*
- * Finds the tables in @bytes, which are aligned to 8 and do not change, and checks them. Returns
- * zero or an enum tsr_isa_flaw; if one instruction has the flaw, sets @where to it.
- */
-int tsr_fw_verify(struct tsr_fw_code *code, const void *bytes, size_t size, uint32_t *where);
+/* A verification in progress. */
+struct tsr_fw_verifier {
+	struct tsr_fw_code code;
+	size_t size;
+	uint64_t checked; /* of the bindings, views and instructions, in that order */
+	uint64_t total;
+	uint64_t unshared; /* the size of the instructions so far, if they shared nothing */
+};
 
-/* Its parts, which return the same. An instruction is checked after every view has passed. */
+/*
+ * Finds the tables in @bytes, which are aligned to 8 and do not change. The code has passed once
+ * @checked reaches @total. Both return zero or an enum tsr_isa_flaw.
+ */
+int tsr_fw_verify_begin(struct tsr_fw_verifier *verifier, const void *bytes, size_t size);
+/* Checks one more thing. If that is an instruction with a flaw, sets @where to it. */
+int tsr_fw_verify_next(struct tsr_fw_verifier *verifier, uint32_t *where);
+
+/* The bytes that a verified instruction would take if it shared nothing: a measure of its cost. */
+uint64_t tsr_fw_unshared_size(const struct tsr_fw_code *code, const struct tsr_isa_instr *instr);
+
+/* The checks, which return the same. An instruction is checked after every view has passed. */
 int tsr_fw_verify_view(const struct tsr_fw_code *code, const struct tsr_isa_view *view);
 int tsr_fw_verify_instr(const struct tsr_fw_code *code, const struct tsr_isa_instr *instr);
 int tsr_fw_verify_kernel(const struct tsr_fw_code *code, const struct tsr_isa_instr *instr,

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 #include "compiler/program/store.h"
-#include "core/verify.h"
+#include "../whole_program.h"
 
 static _Noreturn void give_up(const char *what, const char *detail)
 {
@@ -23,7 +23,7 @@ static void describe_program(const struct tsr_program *program, bool must_verify
 	struct tsr_fw_code code;
 	uint32_t where = 0;
 	char text[512];
-	int flaw = tsr_fw_verify(&code, program->code, program->info.code_size, &where);
+	int flaw = verify_whole(&code, program->code, program->info.code_size, &where);
 
 	for (size_t i = 0; i < program->info.instruction_count; i++) {
 		tsr_program_instruction_location(program, i, text, sizeof(text));

@@ -9,8 +9,7 @@
 
 #include "compiler/ir/element.h"
 #include "compiler/plan/print.h"
-#include "core/program.h"
-#include "core/verify.h"
+#include "../../whole_program.h"
 
 #define JUNK 0xcb
 
@@ -74,7 +73,7 @@ struct tsr_program *compile_with(const char *text, struct tsr_compile_options op
 	int flaw;
 
 	assert_ok(try_compile(text, options, &program));
-	flaw = tsr_fw_verify(&code, program->code, program->info.code_size, &where);
+	flaw = verify_whole(&code, program->code, program->info.code_size, &where);
 	tsr_program_instruction_text(program, where, line, sizeof(line));
 	if (flaw)
 		fail_msg("%s has flaw %d, at or after %s", program->store->source_name, flaw, line);
@@ -230,8 +229,8 @@ void launch_run(struct launch *launch)
 				   .scratch = scratch };
 	struct tsr_hw_fault fault;
 	struct tsr_fw_program *loaded =
-		tsr_fw_program_load(&heap, tsr_engines_stock(NULL),
-				    memcpy(allocate(size, 0), program->code, size), size, &fault);
+		load_whole(&heap, tsr_engines_stock(NULL),
+			   memcpy(allocate(size, 0), program->code, size), size, &fault);
 
 	if (!loaded) {
 		fail_msg("the firmware refused the program");

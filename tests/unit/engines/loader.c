@@ -11,8 +11,7 @@ static int flaw_of_code(void *code, size_t size)
 {
 	struct tsr_hw_fault fault = { 0 };
 
-	tsr_fw_program_free(&rig_heap,
-			    tsr_fw_program_load(&rig_heap, rig_engines(0), code, size, &fault));
+	tsr_fw_program_free(&rig_heap, load_whole(&rig_heap, rig_engines(0), code, size, &fault));
 	assert_int_equal(fault.status, fault.detail ? TSR_HW_BAD_PROGRAM : TSR_HW_OK);
 	return (int)fault.detail;
 }
@@ -306,8 +305,7 @@ static void any_allocation_may_fail_and_nothing_leaks(void **state)
 			size_t size;
 			void *code = rig_code(sound(op), 20, &size);
 
-			program = tsr_fw_program_load(&meagre.heap, rig_engines(0), code, size,
-						      &fault);
+			program = load_whole(&meagre.heap, rig_engines(0), code, size, &fault);
 			assert_int_equal(fault.status,
 					 meagre.left < 0 ? TSR_HW_NO_MEMORY : TSR_HW_OK);
 			tsr_fw_program_free(&meagre.heap, program);

@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#include "core/program.h"
+#include "../../whole_program.h"
 #include "engines/types.h"
 
 #define RIG_VIEWS 160

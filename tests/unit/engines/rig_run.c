@@ -53,7 +53,7 @@ struct tsr_fw_program *rig_load(struct rig *rig, const struct tsr_engines *engin
 	size_t size;
 	void *code = rig_code(rig, 1, &size);
 
-	return tsr_fw_program_load(&rig_heap, engines, code, size, fault);
+	return load_whole(&rig_heap, engines, code, size, fault);
 }
 
 const struct tsr_engines *rig_engines(size_t index)

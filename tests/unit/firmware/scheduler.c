@@ -257,6 +257,54 @@ static void a_newcomer_runs_soon_but_has_no_credit_for_its_absence(void **state)
 	assert_true(rig_usage(rig, 1) - before >= 10 * rig->tick);
 }
 
+static void a_cancelled_queue_does_not_wait_for_its_turn(void **state)
+{
+	struct rig *rig = *state;
+
+	for (uint16_t context = 1; context < RIG_CONTEXTS - 1; context++)
+		start_hog(rig, context, 1, 4, TSR_HW_PRIORITY_NORMAL);
+	run_one_worker(rig, 100);
+	for (uint32_t queue = 4; queue < 12; queue++) {
+		rig_post(rig, cancel(queue, 0));
+		run_one_worker(rig, 1);
+		rig_step(rig, 0);
+		assert_timeline(&rig->timelines[queue], 1, 1, TSR_HW_CANCELLED);
+	}
+}
+
+static void a_large_load_lets_others_run_and_can_be_stopped(void **state)
+{
+	enum {
+		JUMPS = 100000
+	};
+	struct rig *rig = *state;
+	const size_t size = sizeof(struct tsr_isa_header) + JUMPS * sizeof(struct tsr_isa_instr);
+
+	/* Stopped first while it is copied, and then while it is verified. */
+	for (unsigned int steps = 3; steps <= 30; steps += 27) {
+		struct rig_buffer code;
+		uint64_t tag;
+
+		rig->host_used = RIG_PAGE;
+		rig_context(rig, 1, 1);
+		code = rig_host_buffer(rig, size, 0);
+		*(struct tsr_isa_header *)code.bytes =
+			(struct tsr_isa_header){ TSR_ISA_MAGIC, TSR_ISA_VERSION,
+						 .num_instrs = JUMPS };
+		tag = rig_post(rig, (struct tsr_hw_command){ .op = TSR_HW_OP_LOAD,
+							     .load = { 1, code.id, 0, size } });
+		run_one_worker(rig, steps);
+		rig_submit(rig, 0, NOP);
+		run_one_worker(rig, 2);
+		rig_step(rig, 0);
+		assert_timeline(&rig->timelines[0], rig->submitted[0], 0, TSR_HW_OK);
+		assert_int_not_equal(rig->replied, tag);
+		tag = rig_post(rig, (struct tsr_hw_command){ .op = TSR_HW_OP_DESTROY_CONTEXT });
+		rig_step(rig, 3);
+		assert_int_equal(rig->replied, tag);
+	}
+}
+
 static void a_submitter_runs_a_short_command_and_hands_on_a_long_one(void **state)
 {
 	struct rig *rig = *state;
@@ -288,6 +336,8 @@ int main(void)
 		RIG_TEST(time_is_fair_among_users_and_then_among_their_contexts),
 		RIG_TEST(every_priority_gets_its_share),
 		RIG_TEST(a_newcomer_runs_soon_but_has_no_credit_for_its_absence),
+		RIG_TEST(a_cancelled_queue_does_not_wait_for_its_turn),
+		RIG_TEST(a_large_load_lets_others_run_and_can_be_stopped),
 		RIG_TEST(a_submitter_runs_a_short_command_and_hands_on_a_long_one),
 	};
 
