@@ -4,7 +4,7 @@
 PREFIX ?= /usr/local
 
 # A script that scores `tessera run` on StableHLO's test data, if there is one beside the checkout.
-CONFORMANCE ?=
+CONFORMANCE ?= $(wildcard ../shared/stablehlo/conformance.py)
 
 RELEASE := build/release
 DEMO := $(RELEASE)/examples/fashion-mnist/demo examples/fashion-mnist

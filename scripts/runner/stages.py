@@ -73,9 +73,10 @@ def in_guests(
         if debug:
             vm.append("--debug-kernel")
         if coverage:
-            vm.append(f"--coverage={COVERAGE / str(number)}")
+            vm.append(f"--coverage={COVERAGE.resolve() / str(number)}")
         name = label if own is None else group[0].name
-        guest.run(tally, name, vm, group, DEBUG_SLOWDOWN if debug else STOCK_SLOWDOWN)
+        slowdown = DEBUG_SLOWDOWN if debug else STOCK_SLOWDOWN
+        guest.run(tally, name, vm, str(made.folder), group, slowdown)
 
 
 def runtime_on_card(*suites: str) -> list[Program]:
