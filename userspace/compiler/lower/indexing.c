@@ -174,7 +174,7 @@ void tsr_lower_scatter(struct tsr_lowering *l, const struct tsr_op *op)
 	};
 	struct mapping m = { .domain = op->operands[op->result_count + 1]->type,
 			     .numbers = &numbers };
-	struct tsr_view targets[TSR_MAX_LANES], updates[TSR_MAX_LANES];
+	struct tsr_view targets[TSR_MAX_LANES] = { 0 }, updates[TSR_MAX_LANES] = { 0 };
 	struct tsr_lanes lanes = { 0 };
 	struct tsr_step *step;
 
@@ -214,7 +214,7 @@ static void add_sort(struct tsr_lowering *l, int count, struct tsr_view *views, 
 void tsr_lower_sort(struct tsr_lowering *l, const struct tsr_op *op)
 {
 	int64_t dim = tsr_attr_int(op, TSR_ATTR_DIMENSION);
-	struct tsr_view views[TSR_MAX_LANES];
+	struct tsr_view views[TSR_MAX_LANES] = { 0 };
 	struct tsr_lanes lanes;
 
 	tsr_lanes_find(l, op, op->operand_count, &lanes);

@@ -267,8 +267,8 @@ static struct tsr_view fill_around(struct tsr_lowering *l, struct tsr_view resul
 struct tsr_view tsr_lower_padded(struct tsr_lowering *l, struct tsr_view view, struct tsr_view fill,
 				 const struct tsr_padding *padding, const int *order)
 {
-	struct tsr_padding cropped[TSR_IR_MAX_RANK];
-	int64_t sizes[TSR_IR_MAX_RANK];
+	struct tsr_padding cropped[TSR_IR_MAX_RANK] = { 0 };
+	int64_t sizes[TSR_IR_MAX_RANK] = { 0 };
 	struct tsr_view result;
 	bool grows = false;
 

@@ -298,8 +298,8 @@ static struct tsr_view slide(struct tsr_lowering *l, struct tsr_view view,
 void tsr_lower_reduce_window(struct tsr_lowering *l, const struct tsr_op *op)
 {
 	int rank = op->results[0].type->rank, code = plain_reducer(op), dim;
-	struct tsr_padding padding[TSR_IR_MAX_RANK];
-	struct tsr_window windows[TSR_IR_MAX_RANK];
+	struct tsr_padding padding[TSR_IR_MAX_RANK] = { 0 };
+	struct tsr_window windows[TSR_IR_MAX_RANK] = { 0 };
 	struct reduction r;
 
 	start_reduction(l, op, &r);

@@ -151,7 +151,8 @@ void tsr_plan_allocate(struct tsr_plan *plan, bool reuse)
 			life->array->offset = block->offset;
 			block->next = *dying;
 			*dying = block;
-			plan->scratch_size = heap.top->offset + heap.top->size;
+			if (plan->scratch_size < block->offset + block->size)
+				plan->scratch_size = block->offset + block->size;
 			if (plan->scratch_size > TSR_PLAN_MAX_BYTES)
 				tsr_raise_at(
 					plan->module, &step->location, TSR_LIMIT,

@@ -84,8 +84,10 @@ struct tsr_plan {
 	uint64_t scratch_size;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares @step */
 #define tsr_for_each_step(step, plan) \
 	for (struct tsr_step *step = (plan)->first; step; step = step->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct tsr_array *tsr_plan_array(struct tsr_plan *plan, enum tsr_array_kind kind, uint64_t size);
 

@@ -75,7 +75,7 @@ void tsr_view_order(const struct tsr_view *view, int *order)
 
 bool tsr_view_is_whole(const struct tsr_view *view)
 {
-	int order[TSR_VIEW_MAX_RANK];
+	int order[TSR_VIEW_MAX_RANK] = { 0 };
 	int64_t span = 1;
 
 	if (!view->array || view->array->kind == TSR_ARRAY_IOTA || view->offset || view->indices)

@@ -55,8 +55,10 @@ struct tsr_index {
 	int64_t limit, stride;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares @index */
 #define tsr_for_each_index(index, view) \
 	for (const struct tsr_index *index = (view)->indices; index; index = index->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct tsr_isa_type_info {
 	const char *name;
