@@ -82,8 +82,10 @@ static struct tsr_view windows_of(struct tsr_lowering *l, const struct mapping *
 
 		if (n->vector_dim < m->indices.rank)
 			index.offset += i * m->indices.dims[n->vector_dim].stride;
+		/* NOLINTBEGIN(clang-analyzer-core.NullDereference): an indexed view has a rank */
 		tsr_view_add_index(l->module, &view, index,
 				   dim->size - m->extents[n->indexed.at[i]], dim->stride);
+		/* NOLINTEND(clang-analyzer-core.NullDereference) */
 	}
 	return view;
 }
