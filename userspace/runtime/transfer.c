@@ -6,7 +6,10 @@
 #include "runtime/memory.h"
 #include "runtime/staging.h"
 
-#define SLICE_SIZE ((uint64_t)2 << 20)
+/* A transpose reads longer runs in a larger slice, and threads need several slices to share. */
+#define LEAST_SLICE ((uint64_t)2 << 20)
+#define MOST_SLICE ((uint64_t)8 << 20)
+#define WANTED_SLICES 8
 #define BYTES_PER_NS 8
 
 struct transfer {
@@ -23,6 +26,7 @@ struct direct {
 	struct tsr_shape shape;
 	struct tsr_copy plan;
 	char *packed;
+	uint64_t slice_size;
 	bool to_host;
 };
 
@@ -31,8 +35,9 @@ static void run_slice(const struct tsr_embedded_hook *hook, uint32_t slice)
 	const struct direct *direct = (const struct direct *)hook;
 	const struct tsr_copy *plan = &direct->plan;
 	unsigned int flags = plan->end - plan->begin >= TSR_COPY_STREAM_SIZE ? TSR_COPY_STREAM : 0;
-	uint64_t offset = plan->begin + slice * SLICE_SIZE;
-	uint64_t length = plan->end - offset < SLICE_SIZE ? plan->end - offset : SLICE_SIZE;
+	uint64_t offset = plan->begin + slice * direct->slice_size;
+	uint64_t length =
+		plan->end - offset < direct->slice_size ? plan->end - offset : direct->slice_size;
 
 	if (direct->to_host)
 		tsr_copy_unpack(plan, direct->packed + offset, offset, length, flags);
@@ -50,13 +55,17 @@ static struct tsr_error *build_direct(const struct transfer *transfer, struct ts
 	uint64_t length = transfer->plan.end - transfer->plan.begin;
 	struct direct *direct = malloc(sizeof(*direct));
 	struct tsr_hw_command command = { 0 };
+	uint64_t slice = LEAST_SLICE;
 
 	if (!direct)
 		return tsr_error_no_memory();
+	while (slice < MOST_SLICE && length >= 2 * slice * WANTED_SLICES)
+		slice *= 2;
+	direct->slice_size = slice;
 	direct->hook = (struct tsr_embedded_hook){
 		.run = run_slice,
-		.slices = (length + SLICE_SIZE - 1) / SLICE_SIZE,
-		.cost = (length < SLICE_SIZE ? length : SLICE_SIZE) / BYTES_PER_NS,
+		.slices = (length + slice - 1) / slice,
+		.cost = (length < slice ? length : slice) / BYTES_PER_NS,
 	};
 	direct->shape = transfer->buffer->shape;
 	direct->plan = transfer->plan;
