@@ -7,8 +7,7 @@
 #include <string.h>
 
 #include "core/interpreter.h"
-#include "core/program.h"
-#include "core/verify.h"
+#include "../whole_program.h"
 #include "engines/types.h"
 #include "fuzz.h"
 
@@ -138,8 +137,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		engines[0] = tsr_engines_stock(NULL);
 		engines[1] = tsr_engines_stock("baseline");
 	}
-	program = tsr_fw_program_load(&heap, engines[size / 8 % 2],
-				      memcpy(zeroed(&heap, size), data, size), size, &fault);
+	program = load_whole(&heap, engines[size / 8 % 2], memcpy(zeroed(&heap, size), data, size),
+			     size, &fault);
 	if (program)
 		launch_twice(program);
 	tsr_fw_program_free(&heap, program);
@@ -200,7 +199,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
 	struct tsr_fw_code code;
 	uint32_t where;
 
-	if (rand_r(&seed) % 4 == 0 && !tsr_fw_verify(&code, data, size, &where) &&
+	if (rand_r(&seed) % 4 == 0 && !verify_whole(&code, data, size, &where) &&
 	    code.header->num_dims) {
 		reshape(&code, &seed);
 		return size;
