@@ -46,6 +46,27 @@ static void a_short_contraction_keeps_its_dimensions_in_order(void **state)
 		"11 35 17 57 30 62 44 92");
 }
 
+/* The square of 1 + 2^-12 loses its 2^-24 when it is rounded, and keeps it in a fused multiply-add. */
+#define CANCELLING(rows)                                                                                                      \
+	TYPES "!k = tensor<2xcomplex<f32>> !a = tensor<" rows "x2xcomplex<f32>>"                                              \
+	      " !b = tensor<2x64xcomplex<f32>> !c = tensor<" rows "x64xcomplex<f32>>"                                         \
+	      " !r = tensor<" rows "x64xf32> func.func @main() -> !f {"                                                       \
+	      " %x = stablehlo.constant dense<[(1.00048828125, 0.0), (1.000244140625, 0.0)]> : !k"                            \
+	      " %y = stablehlo.constant dense<[(-1.0, 0.0), (1.000244140625, 0.0)]> : !k"                                     \
+	      " %a = stablehlo.broadcast_in_dim %x, dims = [1] : (!k) -> !a"                                                  \
+	      " %b = stablehlo.broadcast_in_dim %y, dims = [0] : (!k) -> !b"                                                  \
+	      " %c = stablehlo.dot %a, %b : (!a, !b) -> !c %r = stablehlo.real %c : (!c) -> !r"                               \
+	      " %least = stablehlo.constant dense<-1.0> : !f"                                                                 \
+	      " %0 = stablehlo.reduce(%r init: %least) applies stablehlo.maximum across dimensions = [0, 1] : (!r, !f) -> !f" \
+	      " %scale = stablehlo.constant dense<16777216.0> : !f"                                                           \
+	      " %1 = stablehlo.multiply %0, %scale : !f return %1 : !f }"
+
+static void a_short_sum_is_rounded_alike_for_any_number_of_rows(void **state)
+{
+	expect_numbers(CANCELLING("2"), "0");
+	expect_numbers(CANCELLING("500"), "0");
+}
+
 static void a_loop_carries_both_parts(void **state)
 {
 	expect_numbers(
@@ -74,6 +95,7 @@ int main(void)
 		cmocka_unit_test(a_sort_keeps_the_parts_of_its_keys_together),
 		cmocka_unit_test(reducers_and_contractions_multiply_as_complex_numbers),
 		cmocka_unit_test(a_short_contraction_keeps_its_dimensions_in_order),
+		cmocka_unit_test(a_short_sum_is_rounded_alike_for_any_number_of_rows),
 		cmocka_unit_test(a_loop_carries_both_parts),
 		cmocka_unit_test(a_bitcast_puts_the_real_part_first),
 	};

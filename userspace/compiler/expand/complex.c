@@ -161,7 +161,7 @@ static struct tsr_value *linear(struct tsr_builder *b, const struct tsr_op *op)
 
 /*
  * XLA rounds each term of a complex contraction, where the matrix multiply may fuse it into the sum.
- * So one that is too small for speed to matter is written out, and gives the same bits as XLA's.
+ * That shows most where a short sum cancels, so those are written out, however many there are.
  */
 static struct tsr_value *product(struct tsr_builder *b, const struct tsr_op *op, enum part left,
 				 enum part right)

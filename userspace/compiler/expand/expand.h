@@ -24,7 +24,7 @@ void tsr_expand_complex(struct tsr_module *module);
 struct tsr_value *tsr_apply_region(struct tsr_builder *b, struct tsr_region *region,
 				   struct tsr_value *const *args);
 
-/* In short_dot.c: the result of @dot as element-wise operations, or NULL if it is not very small. */
+/* In short_dot.c: the result of @dot as element-wise operations, or NULL if its sums are long. */
 struct tsr_value *tsr_write_out_dot(struct tsr_builder *b, const struct tsr_op *dot);
 
 static inline bool tsr_is_complex(const struct tsr_ir_type *type)

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* A very small dot_general, written out as element-wise products and sums. */
+/* A dot_general with short sums, written out as element-wise products and sums. */
 #include "compiler/expand/expand.h"
 
-/* The first bounds the code. Past the second, this is slower than a matrix multiply. */
+/* Up to this many, the factors of a complex product fit in one fused loop, so no term is stored. */
 #define MAX_TERMS 8
-#define MAX_PRODUCTS 1024
 
 static const enum tsr_attr_key batching[] = { TSR_ATTR_LHS_BATCHING_DIMENSIONS,
 					      TSR_ATTR_RHS_BATCHING_DIMENSIONS };
@@ -53,7 +52,7 @@ struct tsr_value *tsr_write_out_dot(struct tsr_builder *b, const struct tsr_op *
 
 	for (int i = 0; i < summed.count; i++)
 		terms *= dot->operands[0]->type->dims[summed.at[i]];
-	if (terms > MAX_TERMS || terms * dot->results->type->count > MAX_PRODUCTS)
+	if (terms > MAX_TERMS)
 		return NULL;
 	for (int64_t term = 0; term < terms; term++) {
 		int next = tsr_attr_ints(dot, batching[0]).count;
