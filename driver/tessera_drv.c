@@ -67,22 +67,46 @@ static const struct drm_ioctl_desc tessera_ioctls[] = {
 	DRM_IOCTL_DEF_DRV(TESSERA_RESET, tessera_reset_ioctl, DRM_ROOT_ONLY),
 };
 
-/* The DRM core offers these on accel nodes too. Anyone could guess a buffer's global name. */
-static bool uses_global_name(unsigned int cmd)
+/*
+ * Only what a render node has. The DRM core would let more through: ioctls that assume a master,
+ * which an accel file lacks, and global names for buffers, which anyone could guess.
+ */
+static bool is_offered(unsigned int cmd)
 {
-	return _IOC_NR(cmd) == _IOC_NR(DRM_IOCTL_GEM_FLINK) ||
-	       _IOC_NR(cmd) == _IOC_NR(DRM_IOCTL_GEM_OPEN);
+	switch (_IOC_NR(cmd)) {
+	case DRM_COMMAND_BASE ... DRM_COMMAND_END - 1:
+	case _IOC_NR(DRM_IOCTL_VERSION):
+	case _IOC_NR(DRM_IOCTL_GET_CAP):
+	case _IOC_NR(DRM_IOCTL_GEM_CLOSE):
+	case _IOC_NR(DRM_IOCTL_PRIME_HANDLE_TO_FD):
+	case _IOC_NR(DRM_IOCTL_PRIME_FD_TO_HANDLE):
+	case _IOC_NR(DRM_IOCTL_SYNCOBJ_CREATE):
+	case _IOC_NR(DRM_IOCTL_SYNCOBJ_DESTROY):
+	case _IOC_NR(DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD):
+	case _IOC_NR(DRM_IOCTL_SYNCOBJ_FD_TO_HANDLE):
+	case _IOC_NR(DRM_IOCTL_SYNCOBJ_WAIT):
+	case _IOC_NR(DRM_IOCTL_SYNCOBJ_RESET):
+	case _IOC_NR(DRM_IOCTL_SYNCOBJ_SIGNAL):
+	case _IOC_NR(DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT):
+	case _IOC_NR(DRM_IOCTL_SYNCOBJ_QUERY):
+	case _IOC_NR(DRM_IOCTL_SYNCOBJ_TRANSFER):
+	case _IOC_NR(DRM_IOCTL_SYNCOBJ_TIMELINE_SIGNAL):
+	case _IOC_NR(DRM_IOCTL_SYNCOBJ_EVENTFD):
+		return true;
+	default:
+		return false;
+	}
 }
 
 static long tessera_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
-	return uses_global_name(cmd) ? -EACCES : drm_ioctl(file, cmd, arg);
+	return is_offered(cmd) ? drm_ioctl(file, cmd, arg) : -EACCES;
 }
 
 #ifdef CONFIG_COMPAT
 static long tessera_compat_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
-	return uses_global_name(cmd) ? -EACCES : drm_compat_ioctl(file, cmd, arg);
+	return is_offered(cmd) ? drm_compat_ioctl(file, cmd, arg) : -EACCES;
 }
 #else
 #define tessera_compat_ioctl NULL

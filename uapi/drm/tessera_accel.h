@@ -34,6 +34,9 @@ extern "C" {
  * id. What userspace shares directly with the card (launch tables, timelines, channels and the
  * status codes in them) is defined by tessera/hw.h.
  *
+ * Of the DRM core's ioctls there are VERSION, GET_CAP, GEM_CLOSE, and those of PRIME and syncobjs.
+ * The others give EACCES.
+ *
  * A deadline is a time on CLOCK_MONOTONIC in nanoseconds, so an interrupted call can be repeated
  * unchanged. Only open(), DRM_IOCTL_TESSERA_WAIT and DRM_IOCTL_TESSERA_WAIT_EVENT give EINTR.
  *
@@ -223,8 +226,7 @@ enum drm_tessera_buffer_kind {
  * @mmap_offset: Out: the offset for a MAP_SHARED mmap() of this file; zero for a device buffer.
  *
  * DRM_IOCTL_GEM_CLOSE revokes the id: a command that starts later and names it fails. The memory
- * is freed when no running command, queue, mapping or dma-buf holds it. Buffers are shared only as
- * dma-bufs: DRM_IOCTL_GEM_FLINK and DRM_IOCTL_GEM_OPEN give EACCES.
+ * is freed when no running command, queue, mapping or dma-buf holds it.
  *
  * Pinning fails with EPERM if the user would pass RLIMIT_MEMLOCK and lacks CAP_IPC_LOCK, and with
  * EFAULT if the range is not all ordinary memory with the access needed.
