@@ -330,7 +330,8 @@ void tessera_binding_close(struct drm_gem_object *obj, struct drm_file *file)
 
 	guard(mutex)(&bo->lock);
 	binding = find(bo, file->driver_priv);
-	if (--binding->handles)
+	/* Some kernels let a handle be closed before it has been opened. */
+	if (!binding || --binding->handles)
 		return;
 	list_del(&binding->bo_node);
 	unbind(binding);

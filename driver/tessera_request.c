@@ -98,14 +98,22 @@ static int call_start(struct tessera_device *tdev, struct tessera_context *ctx, 
 	return 0;
 }
 
-static void call_time_out(struct tessera_device *tdev, struct call *call)
+/*
+ * A context's call is then ended by the reset, so that its caller tells nobody of an error while
+ * the card may still be writing. One without a context is made by the thread that resets.
+ */
+static void call_time_out(struct tessera_device *tdev, struct tessera_context *ctx,
+			  struct call *call)
 {
-	guard(tessera)(tdev);
-	if (completion_done(&call->done))
-		return;
-	tessera_link_fail(tdev, "request %#x got no reply in %u ms", call->request.command.op,
-			  READ_ONCE(tessera_reply_timeout_ms));
-	request_end(tdev, &call->request, NULL);
+	scoped_guard(tessera, tdev) {
+		if (completion_done(&call->done))
+			return;
+		tessera_link_fail(tdev, "request %#x got no reply in %u ms",
+				  call->request.command.op, READ_ONCE(tessera_reply_timeout_ms));
+		if (!ctx)
+			request_end(tdev, &call->request, NULL);
+	}
+	wait_for_completion(&call->done);
 }
 
 static int call_result(struct tessera_device *tdev, struct tessera_context *ctx, struct call *call)
@@ -125,7 +133,7 @@ static int call_promptly(struct tessera_device *tdev, struct tessera_context *ct
 	if (ret)
 		return ret;
 	if (!wait_for_completion_timeout(&call.done, tessera_reply_timeout()))
-		call_time_out(tdev, &call);
+		call_time_out(tdev, ctx, &call);
 	return call_result(tdev, ctx, &call);
 }
 
@@ -191,7 +199,7 @@ int tessera_call_sliced(struct tessera_context *ctx, const struct tsr_hw_command
 	} while (!ret && busy != before);
 
 	if (!ret)
-		call_time_out(tdev, call);
+		call_time_out(tdev, ctx, call);
 	if (ret < 0 && call_orphan(tdev, call)) {
 		call = NULL;
 		return -EINTR;
