@@ -120,7 +120,8 @@ static void one_buffer_may_have_several_roles_in_a_launch(void **state)
 	assert_int_equal(value_of(a), 8);
 }
 
-static void a_launch_may_need_more_commands_than_a_queue_holds(void **state)
+/* Each result needs a copy of @seven. Returns the last. */
+static struct tsr_buffer *launch_many_copies(struct tsr_buffer *seven, uint64_t flags)
 {
 	enum {
 		COUNT = 1300
@@ -128,7 +129,6 @@ static void a_launch_may_need_more_commands_than_a_queue_holds(void **state)
 	struct tsr_buffer **args = allocate(COUNT * sizeof(struct tsr_buffer *));
 	struct tsr_buffer **results = allocate(COUNT * sizeof(struct tsr_buffer *));
 	char *text = allocate((size_t)COUNT * 128), *end = text;
-	struct tsr_buffer *seven = new_scalar(7);
 
 	end += sprintf(end, "!s = tensor<i32>\nfunc.func @main(");
 	for (int i = 0; i < COUNT; i++) {
@@ -143,12 +143,38 @@ static void a_launch_may_need_more_commands_than_a_queue_holds(void **state)
 	for (int i = 0; i < COUNT; i++)
 		end += sprintf(end, i ? ",!s" : " : !s");
 	sprintf(end, " }");
-	OK(tsr_executable_launch(load(text), args, COUNT, results, COUNT, NULL, NULL));
+	OK(tsr_executable_launch(load(text), args, COUNT, results, COUNT,
+				 OPTIONS(launch, .flags = flags), NULL));
 	for (int i = 0; i < COUNT; i++)
 		own_buffer(results[i]);
 	assert_true(stats().commands > COUNT);
-	assert_int_equal(value_of(results[0]), 7);
-	assert_int_equal(value_of(results[COUNT - 1]), 7);
+	return results[COUNT - 1];
+}
+
+static void a_launch_may_need_more_commands_than_a_queue_holds(void **state)
+{
+	assert_int_equal(value_of(launch_many_copies(new_scalar(7), 0)), 7);
+}
+
+static void such_a_launch_need_not_block_behind_one_that_waits(void **state)
+{
+	for (int fails = 0; fails < 2; fails++) {
+		struct gate gate = close_gate(NULL);
+		struct tsr_buffer *last = launch_many_copies(gate.result, TSR_NONBLOCK);
+		struct tsr_event *ready;
+
+		OK(tsr_buffer_ready(last, &ready));
+		assert_false(tsr_event_query(own_event(ready)));
+		if (fails) {
+			tsr_feed_close(gate.feed);
+			FAILS(tsr_event_wait(ready, TSR_FOREVER), TSR_END_OF_STREAM, "ran dry");
+		} else {
+			push(gate.feed, 7);
+			assert_int_equal(value_of(last), 7);
+		}
+	}
+	/* The device is closed with this one still waiting. */
+	launch_many_copies(close_gate(NULL).result, TSR_NONBLOCK);
 }
 
 static void buffers_in_other_layouts_are_converted(void **state)
@@ -309,6 +335,7 @@ int main(void)
 		TEST(a_variable_is_updated_in_place_with_one_command_and_no_memory),
 		TEST(one_buffer_may_have_several_roles_in_a_launch),
 		TEST(a_launch_may_need_more_commands_than_a_queue_holds),
+		TEST(such_a_launch_need_not_block_behind_one_that_waits),
 		TEST(buffers_in_other_layouts_are_converted),
 		TEST(a_chain_of_launches_that_runs_ahead_reuses_its_memory),
 		TEST(launches_in_steady_state_allocate_nothing),

@@ -27,6 +27,7 @@ library_sources += files(
   'launch.c',
   'memory.c',
   'open.c',
+  'overflow.c',
   'profile.c',
   'queue.c',
   'service.c',

@@ -2,6 +2,8 @@
 /* Placing a job on a lane, holding it back while that is full, and sending it. */
 #include "runtime/submit.h"
 
+#include "runtime/overflow.h"
+
 /* Unfinished commands at which a lane takes no new job. The rest is for long jobs. */
 #define BACKLOG (TSR_QUEUE_DEPTH / 2)
 #define REAP_EVERY 128 /* commands, at the latest */
@@ -231,20 +233,6 @@ static struct tsr_error *attempt(struct tsr_job *job, struct tsr_work *work, boo
 	return *again ? NULL : tsr_job_record(job, work->deadline);
 }
 
-/* Feeds the device the rest of a job that has more commands than a lane holds. */
-static void send_overflow(struct tsr_lane *lane, uint64_t last)
-{
-	while (atomic_load(&lane->sent) < last && tsr_lane_poll(lane) != TSR_NEVER) {
-		uint64_t sent = atomic_load(&lane->sent);
-
-		tsr_lane_wait(lane, sent > BACKLOG ? sent - BACKLOG : 0, TSR_NEVER);
-		tsr_lane_flush(lane, last);
-	}
-	tsr_device_lock(lane->device);
-	tsr_lane_put(lane);
-	tsr_device_unlock(lane->device);
-}
-
 /* Unlocks the device and then the lane, whose lock keeps it alive. */
 static void send(struct tsr_lane *lane, uint64_t flags)
 {
@@ -260,7 +248,7 @@ static void send(struct tsr_lane *lane, uint64_t flags)
 			      !(flags & TSR_NONBLOCK) && !(lane->flags & TSR_QUEUE_WORKERS_ONLY));
 	pthread_mutex_unlock(&lane->lock);
 	if (overflows)
-		send_overflow(lane, last);
+		tsr_overflow_send(lane, last, flags & TSR_NONBLOCK);
 }
 
 struct tsr_error *tsr_submit(struct tsr_device *device, struct tsr_work *work,
