@@ -326,6 +326,30 @@ static void weights_are_neither_donated_nor_overwritten(void **state)
 	tsr_weights_destroy(weights);
 }
 
+/* Starting one command later makes sure that some launch takes the queue's last place. */
+static void converting_a_result_does_not_wait_for_room_in_the_queue(void **state)
+{
+	const struct tsr_launch_options *options = OPTIONS(launch, .flags = TSR_NONBLOCK);
+	struct tsr_buffer *m = new_buffer("s32[2,3]"), *given = new_buffer("s32[2,3]{0,1}");
+	struct tsr_executable *executable = load(matrix_program);
+
+	OK(tsr_buffer_write(m, &(struct tsr_tensor){ counting(6), TSR_S32, 2, DIMS(2, 3), NULL },
+			    NULL, NULL));
+	for (int later = 0; later < 2; later++) {
+		struct gate gate = close_gate(NULL);
+		struct tsr_error *error;
+
+		if (later)
+			call(executable, m, NULL, NULL);
+		do
+			error = tsr_executable_launch(executable, &m, 1, &given, 1, options, NULL);
+		while (!error);
+		FAILS(error, TSR_TIMED_OUT, "the queue is full");
+		push(gate.feed, 0);
+		expect_matrix_result(given);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -337,6 +361,7 @@ int main(void)
 		TEST(a_launch_may_need_more_commands_than_a_queue_holds),
 		TEST(such_a_launch_need_not_block_behind_one_that_waits),
 		TEST(buffers_in_other_layouts_are_converted),
+		TEST(converting_a_result_does_not_wait_for_room_in_the_queue),
 		TEST(a_chain_of_launches_that_runs_ahead_reuses_its_memory),
 		TEST(launches_in_steady_state_allocate_nothing),
 		TEST(a_profile_has_each_instruction_with_its_place),

@@ -2,7 +2,7 @@
 /* Checking the buffers of a launch against the program, and converting those in other layouts. */
 #include <inttypes.h>
 
-#include "runtime/buffer.h"
+#include "runtime/copy.h"
 #include "runtime/launch.h"
 
 #define LAUNCH_FLAGS (TSR_NONBLOCK | TSR_MORE | TSR_LAUNCH_DONATE | TSR_LAUNCH_PROFILE)
@@ -67,11 +67,11 @@ static struct tsr_error *convert(const struct call *call, struct tsr_buffer *to,
 {
 	struct tsr_copy_options options = {
 		.size = sizeof(options),
-		.flags = call->options.flags & (TSR_NONBLOCK | TSR_MORE),
+		.flags = call->options.flags & (TSR_NONBLOCK | TSR_MORE | TSR_SEQUEL),
 		.queue = call->options.queue,
 	};
 
-	return tsr_buffer_copy(to, from, &options, done);
+	return tsr_copy_submit(to, from, &options, done);
 }
 
 /* Sets @args, which start as NULL, to the caller's buffers or to converted copies. */
@@ -121,6 +121,7 @@ static struct tsr_error *launch_converted(struct call *call, struct tsr_buffer *
 	struct tsr_event *event;
 	struct tsr_error *error;
 
+	TSR_TRY(tsr_device_check(call->executable->device));
 	TSR_TRY(convert_args(call, args));
 	for (size_t i = 0; i < program->info.result_count; i++) {
 		if (call->results[i] &&
@@ -128,7 +129,7 @@ static struct tsr_error *launch_converted(struct call *call, struct tsr_buffer *
 			results[i] = call->results[i];
 	}
 	TSR_TRY(tsr_launch(call->executable, args, results, &call->options, &event));
-	call->options.flags &= ~(uint64_t)TSR_NONBLOCK;
+	call->options.flags |= TSR_SEQUEL;
 	error = convert_results(call, results);
 	if (done && !error)
 		*done = event;

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Copies between buffers: one command where the bytes are a single run, and else a converter. */
+#include "runtime/copy.h"
+
 #include <inttypes.h>
 #include <string.h>
 
-#include "runtime/buffer.h"
 #include "runtime/converter.h"
 #include "runtime/event.h"
 #include "runtime/launch.h"
@@ -132,23 +133,29 @@ static struct tsr_error *convert(const struct run *run, const struct tsr_convers
 	return error;
 }
 
+struct tsr_error *tsr_copy_submit(struct tsr_buffer *to, struct tsr_buffer *from,
+				  const struct tsr_copy_options *options, struct tsr_event **done)
+{
+	struct tsr_conversion conversion = { .to = &to->shape, .from = &from->shape };
+	struct run run = { .work.build = build_run, .to = to, .from = from };
+
+	TSR_TRY(plan(&conversion, options));
+	run.work.queue = options->queue;
+	run.work.flags = options->flags;
+	if (is_one_run(&conversion, &run))
+		return tsr_submit(to->device, &run.work, done);
+	return convert(&run, &conversion, done);
+}
+
 struct tsr_error *tsr_buffer_copy(struct tsr_buffer *to, struct tsr_buffer *from,
 				  const struct tsr_copy_options *caller_options,
 				  struct tsr_event **done)
 {
-	struct tsr_conversion conversion = { .to = &to->shape, .from = &from->shape };
-	struct run run = { .work.build = build_run, .to = to, .from = from };
 	struct tsr_copy_options options;
 	struct tsr_event *event;
 
 	TSR_TRY(tsr_device_check(to->device));
 	TSR_TRY(tsr_copy_options_read(&options, caller_options, done));
-	TSR_TRY(plan(&conversion, &options));
-	run.work.queue = options.queue;
-	run.work.flags = options.flags;
-	if (is_one_run(&conversion, &run))
-		TSR_TRY(tsr_submit(to->device, &run.work, &event));
-	else
-		TSR_TRY(convert(&run, &conversion, &event));
+	TSR_TRY(tsr_copy_submit(to, from, &options, &event));
 	return tsr_event_hand_over(event, done);
 }

@@ -154,7 +154,7 @@ static struct tsr_error *stall(struct tsr_lane *lane, uint64_t point, const stru
 {
 	struct tsr_device *device = lane->device;
 
-	if (work->flags & TSR_NONBLOCK) {
+	if (work->flags & TSR_NONBLOCK && !(work->flags & TSR_SEQUEL)) {
 		tsr_lane_flush(lane, lane->recorded);
 		return tsr_error_create(TSR_TIMED_OUT, "%s: try again once earlier work has ended",
 					reason);
@@ -172,7 +172,8 @@ static struct tsr_error *clear_way(struct tsr_job *job, const struct tsr_work *w
 {
 	struct tsr_lane *lane = job->lane;
 
-	if (lane->recorded >= BACKLOG && !tsr_lane_reached(lane, lane->recorded - BACKLOG + 1)) {
+	if (lane->recorded >= BACKLOG && !(work->flags & TSR_SEQUEL) &&
+	    !tsr_lane_reached(lane, lane->recorded - BACKLOG + 1)) {
 		*again = true;
 		if (lane->flags & TSR_QUEUE_EXTERNAL)
 			return tsr_error_create(

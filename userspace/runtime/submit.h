@@ -5,6 +5,9 @@
 
 #include "runtime/job.h"
 
+/* Beside enum tsr_submit_flags: the work completes a call that cannot be undone any more. */
+#define TSR_SEQUEL ((uint64_t)1 << 63)
+
 struct tsr_queue {
 	struct tsr_device *device;
 	struct tsr_queue_options options;
