@@ -218,6 +218,30 @@ static void its_threads_block_signals(void **state)
 	assert_true(count >= 2);
 }
 
+/* A launch that waited would get the memory, since waiting sends the write that is held back. */
+static void a_launch_that_must_not_block_does_not_wait_for_memory_to_convert_into(void **state)
+{
+	struct tsr_executable *taker;
+	struct tsr_buffer *arg, *doomed;
+	struct tsr_event *written;
+	static int32_t value;
+
+	reopen_device(OPTIONS(device, .memory_limit = 3 * MIB));
+	taker = load("func.func @main(%m: tensor<600x500xi32>) { return }");
+	arg = new_buffer("s32[600,500]{0,1}");
+	doomed = new_buffer("s32[300000]");
+	OK(tsr_buffer_write(
+		doomed, VECTOR(&value, 1),
+		OPTIONS(copy, .flags = TSR_MORE, .queue = new_queue(0), .start = DIMS(0)),
+		&written));
+	own_event(written);
+	destroy(doomed);
+	FAILS(tsr_executable_launch(taker, &arg, 1, NULL, 0, OPTIONS(launch, .flags = TSR_NONBLOCK),
+				    NULL),
+	      TSR_NO_MEMORY, "out of memory");
+	OK(tsr_executable_launch(taker, &arg, 1, NULL, 0, NULL, NULL));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -227,6 +251,7 @@ int main(void)
 		TEST(it_works_with_one_thread_that_never_spins),
 		TEST(running_out_of_memory_gives_the_numbers_and_does_no_harm),
 		TEST(a_full_device_waits_for_memory_that_is_about_to_be_freed),
+		TEST(a_launch_that_must_not_block_does_not_wait_for_memory_to_convert_into),
 		TEST(small_buffers_of_random_sizes_never_overlap_and_all_memory_returns),
 		TEST(ever_larger_buffers_do_not_pile_up),
 		TEST(objects_of_two_open_devices_do_not_mix),

@@ -87,8 +87,8 @@ static struct tsr_error *convert_args(const struct call *call, struct tsr_buffer
 			args[i] = call->args[i];
 			continue;
 		}
-		TSR_TRY(tsr_buffer_create(call->executable->device, program->args[i].shape,
-					  &args[i]));
+		TSR_TRY(tsr_buffer_make(call->executable->device, program->args[i].shape,
+					call->options.flags, &args[i]));
 		error = convert(call, args[i], call->args[i], &converted);
 		if (error)
 			return tsr_error_wrap(error, "cannot convert argument %zu", i);

@@ -31,17 +31,24 @@ static struct tsr_error *make(struct tsr_device *device, const struct tsr_shape 
 	return NULL;
 }
 
-struct tsr_error *tsr_buffer_create(struct tsr_device *device, const struct tsr_shape *shape,
-				    struct tsr_buffer **buffer)
+struct tsr_error *tsr_buffer_make(struct tsr_device *device, const struct tsr_shape *shape,
+				  uint64_t flags, struct tsr_buffer **buffer)
 {
 	struct tsr_error *error;
 
 	TSR_TRY(tsr_device_check(device));
 	tsr_device_lock(device);
-	while ((error = make(device, shape, buffer)) && tsr_await_memory(device))
+	while ((error = make(device, shape, buffer)) && !(flags & TSR_NONBLOCK) &&
+	       tsr_await_memory(device))
 		tsr_error_destroy(error);
 	tsr_device_unlock(device);
 	return error ? tsr_error_wrap(error, "cannot create %s", TSR_SHAPE_TEXT(shape)) : NULL;
+}
+
+struct tsr_error *tsr_buffer_create(struct tsr_device *device, const struct tsr_shape *shape,
+				    struct tsr_buffer **buffer)
+{
+	return tsr_buffer_make(device, shape, 0, buffer);
 }
 
 void tsr_buffer_destroy(struct tsr_buffer *buffer)

@@ -19,6 +19,10 @@ struct tsr_buffer {
 /* With the device's lock, after tsr_stock_reserve(): a buffer that has no block yet. */
 struct tsr_buffer *tsr_buffer_take(struct tsr_device *device, const struct tsr_shape *shape);
 
+/* As tsr_buffer_create(), but with TSR_NONBLOCK in @flags it does not wait for memory. */
+struct tsr_error *tsr_buffer_make(struct tsr_device *device, const struct tsr_shape *shape,
+				  uint64_t flags, struct tsr_buffer **buffer);
+
 /* With the device's lock: whether a job may use the buffer, which messages call @what. */
 struct tsr_error *tsr_buffer_check(const struct tsr_buffer *buffer, const struct tsr_device *device,
 				   unsigned int access, const char *what);

@@ -165,7 +165,7 @@ static struct tsr_error *write_scattered(struct tsr_buffer *buffer, const struct
 	struct tsr_shape shape;
 
 	TSR_TRY(tsr_shape_init(&shape, from->type, from->rank, from->dims));
-	TSR_TRY(tsr_buffer_create(buffer->device, &shape, &part));
+	TSR_TRY(tsr_buffer_make(buffer->device, &shape, options->flags, &part));
 	error = prepare(&transfer, part, from, NULL, false);
 	if (!error)
 		error = run(&transfer, &first, &uploaded);
