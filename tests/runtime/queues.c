@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Order between queues, failures, cancellation, deadlines, and the forms that never block. */
 #include <semaphore.h>
+#include <sys/mman.h>
 
 #include "fixture.h"
 
@@ -296,6 +297,28 @@ static void callbacks_get_the_outcome_and_may_use_the_device(void **state)
 	FAILS(reports[0].error, TSR_END_OF_STREAM, "ran dry");
 }
 
+static void so_does_a_cancelled_write_of_a_scattered_part(void **state)
+{
+	struct tsr_buffer *wide = new_buffer("s32[4096,2049]");
+	struct tsr_tensor part = { NULL, TSR_S32, 2, DIMS(4096, 2048), NULL };
+	struct tsr_queue *queue = new_queue(0);
+	struct gate gate = close_gate(NULL);
+
+	/* The second time the copy's program is loaded already, so the upload has no head start. */
+	for (int round = 0; round < 2; round++) {
+		struct tsr_event *written;
+
+		part.data = mmap(NULL, 32 * MIB, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		OK(tsr_queue_after(queue, gate.done));
+		OK(tsr_buffer_write(wide, &part, OPTIONS(copy, .queue = queue, .start = DIMS(0, 1)),
+				    &written));
+		tsr_event_cancel(own_event(written));
+		FAILS(tsr_event_wait(written, TSR_FOREVER), TSR_CANCELLED, "cancelled");
+		assert_int_equal(munmap(part.data, 32 * MIB), 0);
+		wide = new_buffer("s32[4096,2049]");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -312,6 +335,7 @@ int main(void)
 		TEST(work_that_is_held_back_goes_when_its_outcome_is_wanted),
 		TEST(launches_and_copies_complete_through_descriptors),
 		TEST(a_cancelled_copy_lets_go_of_its_memory),
+		TEST(so_does_a_cancelled_write_of_a_scattered_part),
 		TEST(callbacks_get_the_outcome_and_may_use_the_device),
 	};
 

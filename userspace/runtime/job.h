@@ -62,7 +62,7 @@ struct tsr_job {
 	/* Fixed once it is recorded, and then read with no lock. With no lane it ended at birth. */
 	struct tsr_lane *lane;
 	uint64_t first, last; /* its points */
-	bool has_host_part;
+	bool has_host_part; /* or at the latest when its submitter gets the event */
 
 	TAILQ_ENTRY(tsr_job) link;
 	bool reaped;

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Copies between host memory and a buffer, by whichever way the device offers. */
 #include "ports/host/embedded.h"
-#include "runtime/buffer.h"
+#include "runtime/copy.h"
 #include "runtime/event.h"
 #include "runtime/memory.h"
+#include "runtime/service.h"
 #include "runtime/staging.h"
 
 /* A transpose reads longer runs in a larger slice, and threads need several slices to share. */
@@ -152,13 +153,62 @@ static struct tsr_error *prepare(struct transfer *transfer, struct tsr_buffer *b
 			      to_host ? "cannot read the buffer" : "cannot write the buffer");
 }
 
+/* A merge that fails can end before its upload, which reads the caller's memory. */
+struct tether {
+	struct tsr_task task;
+	struct tsr_job *upload, *merge;
+};
+
+static bool is_uploaded(struct tsr_task *task)
+{
+	return tsr_job_has_ended(TSR_CONTAINER_OF(task, struct tether, task)->upload);
+}
+
+static bool untie(struct tsr_task *task)
+{
+	struct tether *tether = TSR_CONTAINER_OF(task, struct tether, task);
+	struct tsr_device *device = tether->merge->device;
+
+	tsr_device_lock(device);
+	tsr_job_put(tether->upload);
+	tsr_job_end_host_part(tether->merge);
+	tsr_device_unlock(device);
+	free(tether);
+	return true;
+}
+
+/* Returns whether the event of @merge will now wait for @upload too. */
+static bool tie(struct tsr_job *merge, struct tsr_job *upload)
+{
+	struct tether *tether = malloc(sizeof(*tether));
+	struct tsr_device *device = merge->device;
+	struct tsr_error *error;
+
+	if (!tether)
+		return false;
+	*tether = (struct tether){ { .ready = is_uploaded, .step = untie }, upload, merge };
+	tsr_device_lock(device);
+	error = tsr_service_start(device, &device->watcher);
+	if (!error) {
+		upload->refs++;
+		tsr_job_begin_host_part(merge);
+		tsr_service_add(device->watcher, &tether->task);
+	}
+	tsr_device_unlock(device);
+	if (!error)
+		return true;
+	tsr_error_destroy(error);
+	free(tether);
+	return false;
+}
+
 /* The host cannot write around the bytes of a card, so a scattered part is merged in there. */
 static struct tsr_error *write_scattered(struct tsr_buffer *buffer, const struct tsr_tensor *from,
 					 const struct tsr_copy_options *options,
 					 struct tsr_event **done)
 {
 	struct tsr_copy_options first = { .flags = options->flags & TSR_NONBLOCK };
-	struct tsr_event *uploaded = NULL;
+	struct tsr_event *uploaded = NULL, *merged = NULL;
 	struct transfer transfer;
 	struct tsr_buffer *part;
 	struct tsr_error *error;
@@ -170,12 +220,12 @@ static struct tsr_error *write_scattered(struct tsr_buffer *buffer, const struct
 	if (!error)
 		error = run(&transfer, &first, &uploaded);
 	if (!error)
-		error = tsr_buffer_copy(buffer, part, options, done);
-	if (error && uploaded)
+		error = tsr_copy_submit(buffer, part, options, &merged);
+	if (uploaded && !(merged && done && tie(merged->job, uploaded->job)))
 		tsr_error_destroy(tsr_event_wait(uploaded, TSR_FOREVER));
 	tsr_event_destroy(uploaded);
 	tsr_buffer_destroy(part);
-	return error;
+	return error ? error : tsr_event_hand_over(merged, done);
 }
 
 static struct tsr_error *read_options(struct tsr_copy_options *options,
