@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: MIT
 /* What only a card does. It runs as root, in a guest. */
+#include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
 #include <liburing.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <linux/udmabuf.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <xf86drm.h>
@@ -155,6 +160,75 @@ static void a_batch_takes_one_system_call_on_the_path_asked_for_and_maps_nothing
 	assert_int_equal(read_number(counter) - commands, 20 * 64);
 	assert_int_equal(read_number(SYSFS "counters/mappings"), mappings);
 	assert_int_equal(value_of(x), 20 * 64);
+}
+
+/* As a container does, for this process from now on. */
+static void forbid(unsigned int system_call)
+{
+	struct sock_filter filter[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, system_call, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog program = { sizeof(filter) / sizeof(filter[0]), filter };
+
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) ||
+	    prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER, &program))
+		abort();
+}
+
+static struct {
+	unsigned int system_call;
+	bool after_opening;
+	const char *choice;
+} ban;
+
+/* Its message says what happened. */
+static struct tsr_error *count_under_the_ban(void)
+{
+	struct tsr_executable *increment = NULL;
+	struct tsr_program *program = NULL;
+	struct tsr_buffer *x = NULL;
+	struct tsr_error *error;
+	int32_t value = 0;
+
+	setenv("TESSERA_SUBMIT", ban.choice, 1);
+	if (!ban.after_opening)
+		forbid(ban.system_call);
+	error = open_by_default();
+	if (ban.after_opening)
+		forbid(ban.system_call);
+	error = error ?:
+			tsr_program_compile(increment_program, strlen(increment_program), NULL,
+					    &program);
+	error = error ?: tsr_executable_load(device, program, &increment);
+	error = error ?: tsr_buffer_from_tensor(device, SCALAR(&value), &x);
+	for (int i = 0; i < 10 && !error; i++)
+		error = tsr_executable_launch(increment, &x, 1, &x, 1, NULL, NULL);
+	error = error ?: tsr_buffer_read(x, SCALAR(&value), NULL, NULL);
+	if (error)
+		return error;
+	return tsr_error_create(TSR_END_OF_STREAM, "counted to %d, opened for %s", value,
+				tsr_device_info(device)->submit);
+}
+
+static void where_io_uring_is_forbidden_the_ioctl_takes_over_unless_it_was_demanded(void **state)
+{
+	const unsigned int system_calls[] = { SYS_io_uring_setup, SYS_io_uring_enter };
+	uint64_t by_ring = read_number(SYSFS "counters/commands_uring");
+
+	for (int i = 0; i < 2; i++) {
+		ban = (typeof(ban)){ system_calls[i], false, "" };
+		FAILS(as_nobody(0666, 0, count_under_the_ban), TSR_END_OF_STREAM,
+		      "counted to 10, opened for ioctl");
+		ban.choice = "io_uring";
+		FAILS(as_nobody(0666, 0, count_under_the_ban), TSR_DENIED, "unset it to fall back");
+	}
+	ban = (typeof(ban)){ SYS_io_uring_enter, true, "" };
+	FAILS(as_nobody(0666, 0, count_under_the_ban), TSR_END_OF_STREAM,
+	      "counted to 10, opened for io_uring");
+	assert_int_equal(read_number(SYSFS "counters/commands_uring"), by_ring);
 }
 
 static void *push_until_refused(void *feed)
@@ -345,6 +419,7 @@ int main(void)
 		TEST(what_an_ordinary_user_may_not_do_names_what_is_lacking),
 		TEST(a_limit_for_each_user_is_named),
 		TEST(a_batch_takes_one_system_call_on_the_path_asked_for_and_maps_nothing),
+		TEST(where_io_uring_is_forbidden_the_ioctl_takes_over_unless_it_was_demanded),
 		TEST(a_reset_fails_every_waiter_and_the_next_open_works),
 		TEST(a_dmabuf_is_shared_with_another_context_or_the_same),
 		TEST(a_udmabuf_is_copied_without_staging),

@@ -23,15 +23,25 @@ struct queue {
 	struct io_uring ring;
 };
 
-/* Returns 0 or an errno value. Only failures leave a CQE, and there is room for all of them. */
+/*
+ * Returns 0 or an errno value. Only failures leave a CQE, and there is room for all of them. A
+ * filter of system calls may let a ring be made and yet forbid its use, so that is tried too.
+ */
 static int start_ring(struct io_uring *ring)
 {
 	struct io_uring_params parameters = {
 		.flags = IORING_SETUP_SQE128 | IORING_SETUP_CQSIZE | IORING_SETUP_COOP_TASKRUN,
 		.cq_entries = 2 * TSR_QUEUE_DEPTH,
 	};
+	int result = io_uring_queue_init_params(RING_ENTRIES, ring, &parameters);
 
-	return -io_uring_queue_init_params(RING_ENTRIES, ring, &parameters);
+	if (result < 0)
+		return -result;
+	result = io_uring_enter(ring->ring_fd, 0, 0, 0, NULL);
+	if (result >= 0)
+		return 0;
+	io_uring_queue_exit(ring);
+	return -result;
 }
 
 static struct tsr_error *no_ring_error(int errnum)
@@ -167,20 +177,21 @@ void tsr_card_fill_sqe(struct tsr_backend *backend, const struct tsr_hw_command 
 	memcpy((char *)sqe + offsetof(struct io_uring_sqe, cmd), command, sizeof(*command));
 }
 
+/* EACCES is how a security module refuses, and the driver then never sees the command. */
 static bool is_refusal(int result)
 {
 	return result == -EINVAL || result == -ENOENT || result == -EILSEQ || result == -EBUSY ||
-	       result == -ENOMEM || result == -EPERM || result == -EOPNOTSUPP;
+	       result == -ENOMEM || result == -EPERM || result == -EACCES || result == -EOPNOTSUPP;
 }
 
-/* Returns the first point that was refused, or TSR_NEVER. The timeline tells of other failures. */
-static uint64_t reap(struct io_uring *ring)
+/* Returns the first refused point from @first on, or TSR_NEVER. The timeline tells of the rest. */
+static uint64_t reap(struct io_uring *ring, uint64_t first)
 {
 	uint64_t refused = TSR_NEVER;
 	struct io_uring_cqe *cqe;
 
 	while (io_uring_cq_ready(ring) && !io_uring_peek_cqe(ring, &cqe)) {
-		if (is_refusal(cqe->res) && cqe->user_data < refused)
+		if (is_refusal(cqe->res) && cqe->user_data >= first && cqe->user_data < refused)
 			refused = cqe->user_data;
 		io_uring_cqe_seen(ring, cqe);
 	}
@@ -196,7 +207,7 @@ static size_t submit_by_ring(struct tsr_card *card, struct queue *queue,
 	uint64_t refused;
 	int result;
 
-	reap(&queue->ring);
+	reap(&queue->ring, TSR_NEVER);
 	for (; filled < count && (sqe = io_uring_get_sqe(&queue->ring)); filled++) {
 		tsr_card_fill_sqe(&card->backend, &commands[filled], sqe);
 		sqe->flags = IOSQE_CQE_SKIP_SUCCESS;
@@ -205,7 +216,7 @@ static size_t submit_by_ring(struct tsr_card *card, struct queue *queue,
 	result = io_uring_submit(&queue->ring);
 	card->backend.submit_calls++;
 	taken = result < 0 ? 0 : result;
-	refused = reap(&queue->ring);
+	refused = reap(&queue->ring, commands->point);
 	/* The SQEs that are left cannot be taken back, so this ring has served its time. */
 	if (taken < filled) {
 		io_uring_queue_exit(&queue->ring);
