@@ -23,6 +23,7 @@
 
 #define NODE "/dev/accel/accel0"
 #define SYSFS "/sys/class/accel/accel0/device/"
+#define DRIVER "/sys/bus/pci/drivers/tessera/"
 #define NOBODY 65534
 
 static uint64_t read_number(const char *path)
@@ -270,6 +271,62 @@ static void a_reset_fails_every_waiter_and_the_next_open_works(void **state)
 	assert_int_equal(value_of(call(load(increment_program), new_scalar(1), NULL, NULL)), 2);
 }
 
+static void write_text(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY);
+
+	assert_true(dprintf(fd, "%s", text) > 0);
+	close(fd);
+}
+
+/* The old node keeps its number until io_uring has let go of its file, which it does late. */
+static void plug_in(const char *location)
+{
+	write_text("/sys/bus/pci/rescan", "1");
+	for (int waited = 0; access(NODE, F_OK) && waited < PATIENCE_MS; waited += 100) {
+		write_text(DRIVER "unbind", location);
+		usleep(100000);
+		write_text(DRIVER "bind", location);
+	}
+}
+
+static void unplugging_fails_every_waiter_and_the_card_works_when_it_is_back(void **state)
+{
+	struct tsr_executable *increment = load(increment_program);
+	struct tsr_feed *idle = new_feed(load(gate_program), TSR_INFEED, OPTIONS(feed, .depth = 1));
+	struct tsr_buffer *x = new_scalar(1), *large = new_buffer("s32[2097152]"), *y = NULL;
+	struct tsr_queue *queue = new_queue(0), *refused;
+	struct gate gate = close_gate(NULL);
+	struct tsr_device *other;
+	struct tsr_event *written;
+	char location[64];
+	pthread_t feeder;
+	int32_t value;
+	void *error;
+	int fd;
+
+	snprintf(location, sizeof(location), "%s", tsr_device_info(device)->location);
+	OK(tsr_queue_after(queue, gate.done));
+	OK(tsr_buffer_write(large, VECTOR(counting(2 * MIB), 2 * MIB),
+			    OPTIONS(copy, .queue = queue), &written));
+	OK(tsr_event_fd(own_event(written), &fd));
+	pthread_create(&feeder, NULL, push_until_refused, idle);
+	write_text(SYSFS "remove", "1");
+	pthread_join(feeder, &error);
+	FAILS(error, TSR_DEVICE_LOST, "unplugged");
+	assert_true(is_readable(fd, PATIENCE_MS));
+	FAILS(tsr_event_wait(written, TSR_NO_WAIT), TSR_DEVICE_LOST, "unplugged");
+	FAILS(tsr_event_wait(gate.done, TSR_FOREVER), TSR_DEVICE_LOST, "unplugged");
+	FAILS(tsr_buffer_read(x, SCALAR(&value), NULL, NULL), TSR_DEVICE_LOST, "unplugged");
+	FAILS(tsr_executable_launch(increment, &x, 1, &y, 1, NULL, NULL), TSR_DEVICE_LOST, "again");
+	FAILS(tsr_queue_create(device, NULL, &refused), TSR_DEVICE_LOST, "unplugged");
+	FAILS(tsr_device_open("accel0", NULL, &other), TSR_NOT_FOUND, "no device \"accel0\"");
+	destroy_all(NULL);
+	plug_in(location);
+	OK(tsr_device_open("accel0", NULL, &device));
+	assert_int_equal(value_of(call(load(increment_program), new_scalar(1), NULL, NULL)), 2);
+}
+
 static void a_dmabuf_is_shared_with_another_context_or_the_same(void **state)
 {
 	struct tsr_memory *made, *again, *theirs;
@@ -421,6 +478,7 @@ int main(void)
 		TEST(a_batch_takes_one_system_call_on_the_path_asked_for_and_maps_nothing),
 		TEST(where_io_uring_is_forbidden_the_ioctl_takes_over_unless_it_was_demanded),
 		TEST(a_reset_fails_every_waiter_and_the_next_open_works),
+		TEST(unplugging_fails_every_waiter_and_the_card_works_when_it_is_back),
 		TEST(a_dmabuf_is_shared_with_another_context_or_the_same),
 		TEST(a_udmabuf_is_copied_without_staging),
 		TEST(a_syncobj_carries_the_order_from_one_queue_to_another),
