@@ -144,7 +144,8 @@ independent requests a queue each. Work that is submitted afterwards runs as usu
 
 Launches and copies take two flags. With *TSR_NONBLOCK* they fail with *TSR_TIMED_OUT* instead of
 waiting for room, and never compute in the calling thread. They may still allocate memory, or compile
-a conversion between layouts on its first use. With *TSR_MORE* they may be held back, so that one system
+a conversion between layouts on its first use. On a bounded queue, a launch that must convert a result
+still waits for other queues that use its buffer. With *TSR_MORE* they may be held back, so that one system
 call carries a batch.
 
 *tsr_queue_create*(), *tsr_queue_destroy*(), *tsr_queue_after*()
@@ -172,6 +173,7 @@ A call that would wait for a launch which has ended returns that launch's error,
 
 *tsr_feed_create*(), *tsr_feed_count*(), *tsr_feed_shape*(), *tsr_feed_destroy*()
 	Make an infeed or an outfeed for an executable's items, in the layouts that the compiler chose.
+	Its ring, in host memory, holds at least one whole item, however large that is.
 
 *tsr_feed_push*(), *tsr_feed_pop*()
 	Copy one item from or to any views. A time-out moves no part of it.
