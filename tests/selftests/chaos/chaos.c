@@ -168,7 +168,8 @@ TEST_F_TIMEOUT(chaos, nothing_hangs_leaks_or_goes_wrong, LONGEST_RUN)
 	for (int i = 0; i < NUM_WORKERS; i++)
 		start_worker(&workers[i]);
 	for (long fault = 0; fault <= count; fault++) {
-		unsigned long goal = tally->results + 1 + roll(NUM_WORKERS);
+		/* Most faults wait for proof of a recovery, and some strike during one. */
+		unsigned long goal = tally->results + roll(4);
 
 		AWAIT(workers_reach(goal));
 		if (fault < count)
