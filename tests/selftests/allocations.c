@@ -19,7 +19,7 @@ struct scene {
 	uint32_t queue;
 	uint32_t syncobj;
 	int dmabuf;
-	uint64_t submitted;
+	bool owes_cqe;
 };
 
 static int open_node(struct scene *scene)
@@ -103,7 +103,7 @@ static int submit_by_uring(struct scene *scene)
 	uring_add_command(&scene->ring, scene->fd, scene->queue, signal_syncobj(scene->syncobj, 1),
 			  0);
 	taken = uring_enter(&scene->ring, 0, 0);
-	scene->submitted = 1;
+	scene->owes_cqe = true;
 	return taken < 0 ? taken : 0;
 }
 
@@ -182,15 +182,10 @@ static void set_scene(struct scene *scene)
 	scene->dmabuf = udmabuf_create(PAGE, NULL);
 }
 
-/* Whatever happened, an SQE has its CQE, and the context works on. */
-static void check_scene(struct scene *scene)
+/* The context works on, unless the call was to lose it. */
+static void check_scene(int (*attempt)(struct scene *), struct scene *scene)
 {
-	if (scene->submitted) {
-		int result = uring_next(&scene->ring).result;
-
-		CHECK(!result || result == -ENOMEM);
-	}
-	if (try_kick(scene->fd, 0))
+	if (attempt == reset)
 		card_check_works();
 	else
 		CHECK_EQ(TSR_HW_OK,
@@ -211,6 +206,11 @@ static void take_turn(int (*attempt)(struct scene *), int nth, volatile bool *st
 		set_scene(&scene);
 	}
 	*struck = attempt_failing(attempt, &scene, nth, &result);
+	if (scene.owes_cqe) {
+		int late = uring_next(&scene.ring).result;
+
+		result = result ?: late;
+	}
 	*failures += !!result;
 	if (!*struck)
 		CHECK_EQ(0, result);
@@ -224,7 +224,7 @@ static void take_turn(int (*attempt)(struct scene *), int nth, volatile bool *st
 	if (result && result != -ENOMEM && result != -EFAULT &&
 	    (result != -EAGAIN || attempt != submit_by_uring))
 		FAIL("failure %d gave: %s", nth, strerror(-result));
-	check_scene(&scene);
+	check_scene(attempt, &scene);
 }
 
 TEST_F_TIMEOUT(allocations, each_can_fail_and_nothing_is_left_behind, LONGEST_RUN)
