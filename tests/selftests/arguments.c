@@ -186,6 +186,25 @@ TEST_F(ioctls, an_unknown_one_is_refused)
 		EXPECT_EQ(-EINVAL, call(self->fd, DRM_IOWR(number, args), args));
 }
 
+/* The DRM core has many that assume a display, and a file that has a master. */
+TEST_F(ioctls, the_core_s_are_refused_but_for_those_that_a_render_node_has)
+{
+	static const unsigned long refused[] = {
+		DRM_IOCTL_GET_UNIQUE, DRM_IOCTL_GET_MAGIC,   DRM_IOCTL_SET_VERSION,
+		DRM_IOCTL_SET_MASTER, DRM_IOCTL_DROP_MASTER, DRM_IOCTL_MODE_GETRESOURCES,
+	};
+	uint64_t args[16] = {};
+
+	for (size_t i = 0; i < COUNT_OF(refused); i++)
+		EXPECT_GT(0, call(self->fd, refused[i], args));
+	for (int number = 0; number <= _IOC_NRMASK; number++) {
+		memset(args, 0, sizeof(args));
+		if (number < DRM_COMMAND_BASE || number >= DRM_COMMAND_END)
+			call(self->fd, DRM_IOWR(number, args), args);
+	}
+	EXPECT_EQ(TSR_HW_OK, run(self->fd, nop()));
+}
+
 TEST_F(ioctls, an_answer_that_cannot_be_written_leaks_nothing)
 {
 	ARGS(buffer_create) *args = guarded_memory(PAGE);

@@ -92,4 +92,37 @@ TEST_F(fairness, short_work_gets_through_a_saturated_card)
 	EXPECT_EQ(0, try_kick(busy, 0));
 }
 
+/* Were a cancelled command to wait for its fair turn, the driver would take the card for dead. */
+TEST_F(fairness, a_crowd_of_one_user_s_queues_cannot_get_the_card_reset)
+{
+	enum {
+		CONTEXTS = 64,
+		QUEUES = 1024
+	};
+	int bob = card_open_as(BOB), crowded = card_open_as(ALICE), fds[CONTEXTS];
+	struct spinner spinner = spinner_prepare(crowded), spinners[CONTEXTS];
+	uint32_t queues[QUEUES], others[CONTEXTS];
+	int64_t resets = try_inject("resets");
+
+	for (int i = 0; i < CONTEXTS; i++) {
+		fds[i] = card_open_as(ALICE);
+		spinners[i] = spinner_prepare(fds[i]);
+		others[i] = queue_create(fds[i]);
+	}
+	for (int i = 0; i < QUEUES; i++)
+		queues[i] = queue_create_with(crowded, 0, 1, NORMAL);
+	for (int i = 0; i < QUEUES; i++)
+		submit(crowded, queues[i], spinner.launch.command);
+	for (int i = 0; i < CONTEXTS; i++)
+		submit(fds[i], others[i], spinners[i].launch.command);
+
+	file_write_number(PARAMETERS "reply_timeout_ms", 5000);
+	for (int i = 0; i < QUEUES; i += QUEUES / 8)
+		queue_destroy(crowded, queues[i]);
+	munmap(spinner.launch.table.data, PAGE);
+	close(crowded);
+	EXPECT_EQ(0, try_kick(bob, 0));
+	EXPECT_EQ(resets, try_inject("resets"));
+}
+
 TEST_HARNESS_MAIN

@@ -151,6 +151,24 @@ TEST_F(fences, a_command_behind_a_fence_can_be_cancelled_or_time_out)
 	EXPECT_EQ(TSR_HW_TIMED_OUT, outcome(fd, late, submit(fd, late, wait)));
 }
 
+TEST_F(fences, a_wait_behind_a_fence_outlives_the_queue_that_it_awaits)
+{
+	int fd = self->fd;
+	uint32_t waiter = queue_create_bounded(fd), syncobj = syncobj_create(fd), awaited;
+	struct spinner gate, work;
+
+	submit(fd, held_queue(fd, &gate), signal_syncobj(syncobj, 1));
+	awaited = held_queue(fd, &work);
+	submit(fd, waiter, after_syncobj(syncobj, 1));
+	submit(fd, waiter, after(awaited, 1));
+
+	spinner_release(fd, &work);
+	ASSERT_EQ(TSR_HW_OK, outcome(fd, awaited, 1));
+	queue_destroy(fd, awaited);
+	spinner_release(fd, &gate);
+	EXPECT_EQ(TSR_HW_OK, outcome(fd, waiter, 2));
+}
+
 TEST_F(fences, a_fence_signals_when_its_process_dies)
 {
 	uint32_t syncobj = syncobj_create(self->fd);

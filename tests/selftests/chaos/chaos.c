@@ -90,13 +90,13 @@ static void lose_interrupts(void)
 	inject("lose-interrupts %u", roll(4) + 1);
 }
 
-/* Only lies that can be told from the truth: the driver has to believe a plausible one. */
+/* A lie that can be told from the truth: the driver has to believe a plausible one. */
 static void forge(void)
 {
-	static const char *const lies[] = { "type 99", "queue 0xfffffff", "tag 0xffffffffffff",
-					    "finished 0xffffffffffff", "failed 0xffffffffffff" };
+	char fault[64];
 
-	inject("forge %s", lies[roll(COUNT_OF(lies))]);
+	snprintf(fault, sizeof(fault), "forge type %u", TSR_HW_NOTIFY + 1 + roll(200));
+	until_reset(fault);
 }
 
 static void unplug(void)
@@ -115,7 +115,12 @@ static void unbind(void)
 	board_restore();
 }
 
-static void (*const faults[])(void) = {
+/* None of these is a reason to lose a context. */
+static void (*const mild_faults[])(void) = {
+	kill_a_worker, kill_a_worker, interrupt_the_workers, stall, lose_interrupts,
+};
+
+static void (*const all_faults[])(void) = {
 	kill_a_worker, kill_a_worker,	kill_a_worker, kill_a_worker, interrupt_the_workers,
 	reset,	       reset,		crash,	       halt,	      scribble,
 	stall,	       lose_interrupts, forge,	       unplug,	      unplug,
@@ -136,6 +141,11 @@ static long setting(const char *name, long fallback)
 	return text ? strtol(text, NULL, 10) : fallback;
 }
 
+static long fault_count(void)
+{
+	return setting("TESSERA_CHAOS_FAULTS", DEFAULT_FAULTS);
+}
+
 static uint64_t shared_pages(void)
 {
 	file_write("/proc/sys/vm/stat_refresh", "1");
@@ -149,20 +159,17 @@ static uint64_t unfinished_commands(void)
 	       file_number(CARD_SYSFS "counters/completions");
 }
 
-TEST_F_TIMEOUT(chaos, nothing_hangs_leaks_or_goes_wrong, LONGEST_RUN)
+static void run_chaos(void (*const *faults)(void), size_t kinds, long count)
 {
 	long seed = setting("TESSERA_CHAOS_SEED", 1);
-	long count = setting("TESSERA_CHAOS_FAULTS", DEFAULT_FAULTS);
 	uint64_t pages;
 
-	TH_LOG("seed %ld, %ld faults", seed, count);
-	close(self->fd);
+	fprintf(stderr, "# seed %ld, %ld faults\n", seed, count);
 	srand48(seed);
 	tally = memset(shared_memory(sizeof(*tally)), 0, sizeof(*tally));
 	pages = shared_pages();
 	/* A worker has no handler for its first moments. */
 	signal(SIGUSR1, SIG_IGN);
-	file_write_number(PARAMETERS "heartbeat_timeout_ms", 500);
 	file_write_number(PARAMETERS "watchdog_ms", PATIENCE_SECONDS * 1000);
 
 	for (int i = 0; i < NUM_WORKERS; i++)
@@ -173,18 +180,35 @@ TEST_F_TIMEOUT(chaos, nothing_hangs_leaks_or_goes_wrong, LONGEST_RUN)
 
 		AWAIT(workers_reach(goal));
 		if (fault < count)
-			faults[roll(COUNT_OF(faults))]();
+			faults[roll(kinds)]();
 	}
 	tally->stop = true;
 	for (int i = 0; i < NUM_WORKERS; i++)
 		join(workers[i]);
 
-	TH_LOG("%lu results checked, %lu CQEs, %lu bad calls, %lu contexts lost", tally->results,
-	       tally->completions, tally->bad_calls, tally->contexts_lost);
+	fprintf(stderr, "# %lu results checked, %lu CQEs, %lu bad calls, %lu contexts lost\n",
+		tally->results, tally->completions, tally->bad_calls, tally->contexts_lost);
 	/* This also covers the commands of those that were killed, since the last probe. */
 	AWAIT(unfinished_commands() == 0);
 	/* Host buffers are shmem. The fixture goes on to check pins, ids and device memory. */
 	AWAIT(shared_pages() <= pages);
+}
+
+TEST_F_TIMEOUT(chaos, no_process_can_cost_another_its_context, LONGEST_RUN)
+{
+	int64_t resets = try_inject("resets");
+
+	close(self->fd);
+	run_chaos(mild_faults, COUNT_OF(mild_faults), DEFAULT_FAULTS / 2);
+	EXPECT_EQ(0, (unsigned long)tally->contexts_lost);
+	EXPECT_EQ(resets, try_inject("resets"));
+}
+
+TEST_F_TIMEOUT(chaos, nothing_hangs_leaks_or_goes_wrong, LONGEST_RUN)
+{
+	close(self->fd);
+	file_write_number(PARAMETERS "heartbeat_timeout_ms", 500);
+	run_chaos(all_faults, COUNT_OF(all_faults), fault_count());
 }
 
 TEST_HARNESS_MAIN

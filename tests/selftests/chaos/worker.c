@@ -302,12 +302,24 @@ static void share(void)
 	close(prime.fd);
 }
 
+/* Mostly the driver's own, and a few that it lacks; else any of the DRM core's. */
+static uint32_t odd_ioctl(void)
+{
+	switch (roll(8)) {
+	case 0:
+		return _IOC_NR(DRM_IOCTL_GEM_CLOSE);
+	case 1:
+	case 2:
+		return roll(256);
+	default:
+		return DRM_COMMAND_BASE + roll(16);
+	}
+}
+
 static void make_bad_calls(void)
 {
 	for (int i = 0; i < 20; i++) {
-		/* Beside the driver's own, and a few that it lacks, there is the closing of a handle. */
-		uint32_t number =
-			roll(8) ? DRM_COMMAND_BASE + roll(16) : _IOC_NR(DRM_IOCTL_GEM_CLOSE);
+		uint32_t number = odd_ioctl();
 		union {
 			uint32_t words[32];
 			struct drm_tessera_buffer_create create;
