@@ -196,7 +196,7 @@ TEST_F(ioctls, the_core_s_are_refused_but_for_those_that_a_render_node_has)
 	uint64_t args[16] = {};
 
 	for (size_t i = 0; i < COUNT_OF(refused); i++)
-		EXPECT_GT(0, call(self->fd, refused[i], args));
+		EXPECT_EQ(-EACCES, call(self->fd, refused[i], args));
 	for (int number = 0; number <= _IOC_NRMASK; number++) {
 		memset(args, 0, sizeof(args));
 		if (number < DRM_COMMAND_BASE || number >= DRM_COMMAND_END)
