@@ -138,8 +138,31 @@ CALL(submit_by_uring);
 CALL(reset);
 CALL(probe);
 
+/* The kernel overlooks a failure to make an interrupt's files in procfs, and then warns of it. */
+static void spare_irq_procfs(void)
+{
+	FILE *symbols = fopen("/proc/kallsyms", "r");
+	unsigned long long start = 0, end = 0;
+	char line[512];
+
+	CHECK(symbols);
+	while (end == start && fgets(line, sizeof(line), symbols)) {
+		if (start)
+			end = strtoull(line, NULL, 16);
+		else if (contains(line, " register_irq_proc\n"))
+			start = end = strtoull(line, NULL, 16);
+	}
+	fclose(symbols);
+	CHECK(start && end > start);
+	file_write_number(FAIL_SLAB "reject-start", start);
+	file_write_number(FAIL_SLAB "reject-end", end);
+	file_write_number(FAIL_PAGE "reject-start", start);
+	file_write_number(FAIL_PAGE "reject-end", end);
+}
+
 static void allow_failures(void)
 {
+	spare_irq_procfs();
 	file_write(FAIL_SLAB "ignore-gfp-wait", "N");
 	file_write(FAIL_SLAB "verbose", "0");
 	file_write(FAIL_PAGE "ignore-gfp-wait", "N");
