@@ -117,6 +117,15 @@ static void other_versions_and_dialects_are_refused_with_advice(void **state)
 	expect_error(error_with("vhlo", "mhlo"), TSR_UNSUPPORTED, "serialize_portable_artifact");
 }
 
+static void a_top_k_of_the_smallest_is_not_taken_for_one_of_the_largest(void **state)
+{
+	struct tsr_module *module = NULL;
+	struct file file;
+
+	load(&file, SEEDS "/bytecode/smallest.mlirbc");
+	expect_error(tsr_module_read(&file.source, &module), TSR_UNSUPPORTED, "largest = false");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -125,6 +134,7 @@ int main(void)
 		cmocka_unit_test(a_constant_points_into_the_file),
 		cmocka_unit_test(a_file_cut_anywhere_is_refused),
 		cmocka_unit_test(other_versions_and_dialects_are_refused_with_advice),
+		cmocka_unit_test(a_top_k_of_the_smallest_is_not_taken_for_one_of_the_largest),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

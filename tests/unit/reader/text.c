@@ -205,6 +205,8 @@ static void what_is_not_supported_is_named(void **state)
 		  "2:2: the operation linalg.matmul is not supported" },
 		{ "func.func @main(%x: tensor<f32>) { %0 = \"stablehlo.collective_permute\"(%x) : (tensor<f32>) -> tensor<f32> return }",
 		  "stablehlo.collective_permute is not supported: a program runs on one device" },
+		{ "func.func @main(%x: tensor<4xf32>) { %0:2 = stablehlo.custom_call @mhlo.topk(%x) {mhlo.attributes = {k = 1 : i64, largest = false}} : (tensor<4xf32>) -> (tensor<1xf32>, tensor<1xi32>) return }",
+		  "largest = false is not supported" },
 		{ "HloModule jit_f", "this is XLA's HLO" },
 	};
 

@@ -166,6 +166,11 @@ static void read_attrs(struct reader *r, struct header *h, struct tsr_op *op)
 	}
 	if (tsr_stream_left(s))
 		too_new(r, h);
+
+	/* The extra attributes of other calls may be in any dialect, and are left unread. */
+	if (op->code == TSR_OP_CUSTOM_CALL && h->parts & HAS_ATTRS &&
+	    !strcmp(tsr_attr_string(op, TSR_ATTR_CALL_TARGET_NAME), "mhlo.topk"))
+		tsr_node_check_custom_call(r->module, op, tsr_bytecode_attr(&r->file, s, h->attrs));
 }
 
 static struct tsr_value *use(struct tsr_stream *s, const struct scope *scope)

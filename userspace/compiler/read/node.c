@@ -155,9 +155,24 @@ static bool is_group(const struct tsr_op *op, const struct tsr_item *item)
 	       span_is(item->name, "scatter_dimension_numbers");
 }
 
+void tsr_node_check_custom_call(struct tsr_module *module, const struct tsr_op *op,
+				const struct tsr_node *dictionary)
+{
+	const struct tsr_node *largest =
+		tsr_node_find(tsr_node_find(dictionary, "mhlo.attributes", TSR_NODE_DICTIONARY),
+			      "largest", TSR_NODE_INT);
+
+	if (largest && !largest->integer)
+		tsr_raise_at(
+			module, &op->location, TSR_UNSUPPORTED,
+			"mhlo.topk with largest = false is not supported; use a sort and a slice");
+}
+
 void tsr_node_set_all(struct tsr_module *module, struct tsr_op *op,
 		      const struct tsr_node *dictionary, bool strict)
 {
+	if (op->code == TSR_OP_CUSTOM_CALL)
+		tsr_node_check_custom_call(module, op, dictionary);
 	for (int i = 0; dictionary->kind == TSR_NODE_DICTIONARY && i < dictionary->count; i++) {
 		const struct tsr_item *item = &dictionary->items[i];
 		enum tsr_attr_key key = tsr_node_key(op, item->name);

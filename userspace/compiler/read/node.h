@@ -77,6 +77,10 @@ void tsr_node_set(struct tsr_module *module, struct tsr_op *op, enum tsr_attr_ke
 /* The attribute of @op that has this name or this word of the pretty form, or TSR_ATTR_NONE. */
 enum tsr_attr_key tsr_node_key(const struct tsr_op *op, struct tsr_span name);
 
+/* Refuses a custom call if @dictionary changes its meaning in a way that the IR cannot hold. */
+void tsr_node_check_custom_call(struct tsr_module *module, const struct tsr_op *op,
+				const struct tsr_node *dictionary);
+
 /* Sets each attribute of @op that @dictionary has. With @strict, any other entry is an error. */
 void tsr_node_set_all(struct tsr_module *module, struct tsr_op *op,
 		      const struct tsr_node *dictionary, bool strict);
