@@ -112,6 +112,32 @@ static void a_large_constant_is_stored_once(void **state)
 	free(file.bytes);
 }
 
+static void a_large_complex_constant_is_stored_once(void **state)
+{
+	struct tsr_program *program;
+	struct file file;
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	fprintf(out, "!c = T<%dx2xcomplex<f32>> !one = T<1x2xcomplex<f32>>", TABLE_LENGTH / 2);
+	fputs(" func.func @main(%i: T<i32>) -> (T<1x2xf32>, T<1x2xf32>) { %c = $constant dense<[",
+	      out);
+	for (int i = 0; i < TABLE_LENGTH; i += 2)
+		fprintf(out, "%s[(%d.0, -%d.0), (%d.0, 7.0)]", i ? ", " : "", i, i, i + 1);
+	fputs("]> : !c %z = $dynamic_slice %c, %i, %i, sizes = [1, 2] : (!c, T<i32>, T<i32>) -> !one"
+	      " %re = $real %z : (!one) -> T<1x2xf32> %im = $imag %z : (!one) -> T<1x2xf32>"
+	      " return %re, %im : T<1x2xf32>, T<1x2xf32> }",
+	      out);
+	fclose(out);
+	program = compile_with(text, (struct tsr_compile_options){ 0 });
+	assert_computes(program, "500", "1000 1001; -1000 7");
+	file = serialize(program);
+	assert_in_range(file.size, 8 * TABLE_LENGTH, 9 * TABLE_LENGTH);
+	free(file.bytes);
+	free(text);
+}
+
 static void another_instruction_set_is_recompiled_with_the_same_signature(void **state)
 {
 	struct file file = lookup_file();
@@ -207,6 +233,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_loaded_program_runs_and_saves_to_the_same_bytes),
 		cmocka_unit_test(a_large_constant_is_stored_once),
+		cmocka_unit_test(a_large_complex_constant_is_stored_once),
 		cmocka_unit_test(another_instruction_set_is_recompiled_with_the_same_signature),
 		cmocka_unit_test(a_file_of_format_1_always_opens),
 		cmocka_unit_test(any_change_or_cut_is_noticed),

@@ -8,6 +8,8 @@
 #include "compiler/expand/formula.h"
 #include "compiler/ir/element.h"
 
+#define MAX_SPLIT_CONSTANT 64 /* elements */
+
 enum part {
 	RE,
 	IM
@@ -206,34 +208,19 @@ static struct tsr_value *constant_part(struct tsr_builder *b, const struct tsr_l
 	return tsr_build_constant(b, type, data, literal->splat);
 }
 
-struct split_literal {
-	const struct tsr_literal *whole;
-	struct tsr_value *joined;
-};
-
-static bool has_whole(const void *item, const void *whole)
-{
-	return ((const struct split_literal *)item)->whole == whole;
-}
-
-/* Inlining may have made many operations of one large constant, which is split only once. */
-static struct tsr_value *constant(struct tsr_builder *b, const struct tsr_op *op,
-				  struct tsr_table *done)
+static struct tsr_value *constant(struct tsr_builder *b, const struct tsr_op *op)
 {
 	const struct tsr_literal *whole = tsr_value_literal(op->results);
-	uint64_t hash = tsr_hash(NULL, 0, (uintptr_t)whole);
-	struct split_literal *known = tsr_table_find(done, hash, has_whole, whole);
-	struct tsr_value *re;
+	struct tsr_value *re = constant_part(b, whole, RE);
 
-	if (known) {
-		re = tsr_build_copy(b, known->joined->op->operands[RE]->op)->results;
-		return join(b, re, tsr_build_copy(b, known->joined->op->operands[IM]->op)->results);
-	}
-	re = constant_part(b, whole, RE);
-	known = TSR_SCRATCH(b->module, struct split_literal, 1);
-	*known = (struct split_literal){ whole, join(b, re, constant_part(b, whole, IM)) };
-	tsr_table_add(b->module, done, hash, known);
-	return known->joined;
+	return join(b, re, constant_part(b, whole, IM));
+}
+
+/* Its parts are read where they lie, like those of an argument, so that it is not copied. */
+static bool is_large_constant(const struct tsr_op *op)
+{
+	return op->code == TSR_OP_CONSTANT && !tsr_value_literal(op->results)->splat &&
+	       op->results->type->count > MAX_SPLIT_CONSTANT;
 }
 
 static struct tsr_value *convert(struct tsr_builder *b, const struct tsr_op *op)
@@ -293,8 +280,7 @@ static bool touches_complex(const struct tsr_op *op)
 	return count_parts(op->results, op->result_count) > op->result_count;
 }
 
-static struct tsr_value *split_result(struct tsr_builder *b, const struct tsr_op *op,
-				      struct tsr_table *constants)
+static struct tsr_value *split_result(struct tsr_builder *b, const struct tsr_op *op)
 {
 	struct tsr_value *re;
 
@@ -305,7 +291,7 @@ static struct tsr_value *split_result(struct tsr_builder *b, const struct tsr_op
 		return by_formula(b, op,
 				  comparisons[tsr_attr_int(op, TSR_ATTR_COMPARISON_DIRECTION)]);
 	case TSR_OP_CONSTANT:
-		return constant(b, op, constants);
+		return constant(b, op);
 	case TSR_OP_CONVERT:
 		return convert(b, op);
 	case TSR_OP_CONVOLUTION:
@@ -319,24 +305,22 @@ static struct tsr_value *split_result(struct tsr_builder *b, const struct tsr_op
 	}
 }
 
-static bool visit(struct tsr_builder *b, struct tsr_op *op, void *constants)
+static bool visit(struct tsr_builder *b, struct tsr_op *op, void *context)
 {
 	if (op->code == TSR_OP_REAL || op->code == TSR_OP_IMAG)
 		return tsr_become(op,
 				  part_of(b, op->operands[0], op->code == TSR_OP_REAL ? RE : IM));
-	if (op->code == TSR_OP_COMPLEX || !touches_complex(op))
+	if (op->code == TSR_OP_COMPLEX || !touches_complex(op) || is_large_constant(op))
 		return false;
 	if (op->region_count || (op->code == TSR_OP_RETURN && op->parent->owner))
 		return widen(b, op);
 	if (op->code == TSR_OP_RETURN || op->code == TSR_OP_FFT || tsr_op_is(op, TSR_TRAIT_EFFECT))
 		return join_operands(b, op);
-	return tsr_become(op, split_result(b, op, constants));
+	return tsr_become(op, split_result(b, op));
 }
 
 void tsr_expand_complex(struct tsr_module *module)
 {
-	struct tsr_table constants = { 0 };
-
 	tsr_rewrite(module, &module->entry->body, split_arguments, NULL);
-	tsr_rewrite(module, &module->entry->body, visit, &constants);
+	tsr_rewrite(module, &module->entry->body, visit, NULL);
 }

@@ -21,8 +21,22 @@ static void bind_view(struct tsr_lowering *l, const struct tsr_op *op, struct ts
 
 void tsr_lower_constant(struct tsr_lowering *l, const struct tsr_op *op)
 {
-	tsr_lower_bind(l, &op->results[0],
-		       tsr_lower_literal(l, tsr_value_literal(&op->results[0])));
+	const struct tsr_literal *literal = tsr_value_literal(&op->results[0]);
+	struct tsr_view view = tsr_lower_literal(l, literal), imaginary;
+	struct tsr_isa_dim *dims;
+
+	if (tsr_types[literal->type->element].kind != TSR_KIND_COMPLEX) {
+		tsr_lower_bind(l, &op->results[0], view);
+		return;
+	}
+
+	/* The two parts alternate. */
+	dims = tsr_view_edit(l->module, &view);
+	for (int d = 0; d < view.rank; d++)
+		dims[d].stride *= 2;
+	imaginary = view;
+	imaginary.offset++;
+	tsr_lower_bind_complex(l, &op->results[0], view, imaginary);
 }
 
 void tsr_lower_iota_op(struct tsr_lowering *l, const struct tsr_op *op)

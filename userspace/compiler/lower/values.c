@@ -2,6 +2,8 @@
 /* Holding the values of the IR in arrays. */
 #include "compiler/lower/values.h"
 
+#include "compiler/ir/element.h"
+
 void tsr_lower_bind(struct tsr_lowering *l, const struct tsr_value *value, struct tsr_view view)
 {
 	struct tsr_held *held = &l->held[value->id];
@@ -76,10 +78,9 @@ struct tsr_view tsr_lower_tensor_like(struct tsr_lowering *l, const struct tsr_v
 }
 
 static struct tsr_view constant(struct tsr_lowering *l, const void *data, enum tsr_isa_type type,
-				int64_t count)
+				uint64_t size)
 {
-	struct tsr_array *array =
-		tsr_plan_array(l->plan, TSR_ARRAY_CONSTANT, count * tsr_isa_type_table[type].size);
+	struct tsr_array *array = tsr_plan_array(l->plan, TSR_ARRAY_CONSTANT, size);
 
 	array->data = data;
 	return (struct tsr_view){ .array = array, .type = type };
@@ -89,7 +90,7 @@ struct tsr_view tsr_lower_literal(struct tsr_lowering *l, const struct tsr_liter
 {
 	const struct tsr_ir_type *type = literal->type;
 	struct tsr_view view = constant(l, literal->data, tsr_memory_type(type->element),
-					literal->splat ? 1 : type->count);
+					tsr_literal_size(literal));
 
 	if (literal->splat)
 		return tsr_view_splat(l->module, view, type->rank, type->dims);
@@ -101,7 +102,8 @@ struct tsr_view tsr_lower_zeros(struct tsr_lowering *l, enum tsr_isa_type type, 
 {
 	static const uint64_t zero;
 
-	return tsr_view_splat(l->module, constant(l, &zero, type, 1), rank, sizes);
+	return tsr_view_splat(l->module, constant(l, &zero, type, tsr_isa_type_table[type].size),
+			      rank, sizes);
 }
 
 struct tsr_view tsr_lower_iota(struct tsr_lowering *l, enum tsr_isa_type type, int rank,

@@ -15,9 +15,9 @@
  * - A region of a TSR_TRAIT_SCALAR_BODY operation holds only constants, element-wise operations and
  *   bitcasts, all of rank 0. Its constants are its own, but it may use other scalars from outside.
  *   The regions of while and case may use any value from outside.
- * - A complex value is an argument, or a result of infeed, recv or fft, and is used only by real
- *   and imag; or it is the result of "complex", and is used only by the function's return, outfeed,
- *   send or fft. No other real or imag remains.
+ * - A complex value is an argument, a constant that is not a splat, or a result of infeed, recv or
+ *   fft, and is used only by real and imag; or it is the result of "complex", and is used only by
+ *   the function's return, outfeed, send or fft. No other real or imag remains.
  * - Values are numbered and their uses counted, as by tsr_module_number().
  */
 #ifndef TSR_COMPILER_PASSES_PASSES_H
