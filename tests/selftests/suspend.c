@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* System suspend. The host's files are out of reach afterwards, so this needs its own guest. */
+#include <linux/magic.h>
+#include <sys/sendfile.h>
+#include <sys/vfs.h>
+
 #include "lib/harness.h"
 
 FIXTURE(suspend)
@@ -20,10 +24,20 @@ FIXTURE_TEARDOWN_PARENT(suspend)
 	state_restore(&self->state);
 }
 
-/* The program's own pages come from the host too. */
-static __attribute__((constructor)) void stay_in_memory(void)
+/* Even closing a file of the host's would hang, so the program starts again from memory. */
+static __attribute__((constructor)) void leave_the_host_s_files(int argc, char **argv)
 {
-	CHECK_EQ(0, mlockall(MCL_CURRENT));
+	int program = open("/proc/self/exe", O_RDONLY | O_CLOEXEC), in_memory;
+	struct statfs where;
+
+	CHECK(program >= 0 && !fstatfs(program, &where) && !chdir("/run"));
+	if (where.f_type == TMPFS_MAGIC)
+		return;
+	in_memory = memfd_create("suspend", MFD_CLOEXEC);
+	while (sendfile(in_memory, program, NULL, MIB) > 0)
+		;
+	fexecve(in_memory, argv, environ);
+	FAIL("cannot start again from memory");
 }
 
 static int try_suspend(void)
