@@ -38,7 +38,7 @@ test-quick: ## run the tests that need no guest and only one build
 	$(PACKAGES) build test
 	$(RUN_TESTS) asan
 
-test-long: ## run the tests on a debug kernel, with long chaos and coverage
+test-long: ## run the tests on a debug kernel with coverage, long chaos, and large cases
 	$(PACKAGES) build vm test long
 	$(RUN_TESTS) --long $(ONLY)
 

@@ -20,6 +20,7 @@ Stage = Callable[[Tally], None]
 
 NOT_UNDER_ASAN = {
     "runtime-card",
+    "chaos-long",
     "runtime-long",
     "runtime-card-long",
     "kselftest",
@@ -168,6 +169,12 @@ def debug_kselftest(tally: Tally) -> None:
     tally.add("coverage", result, line_coverage.table(files))
 
 
+def chaos(tally: Tally) -> None:
+    """Over a thousand faults. The debug kernel is too slow for that many: it has the short run."""
+    programs = [program.on("chaos") for program in build("test").suite("chaos-long")]
+    in_guests(tally, "chaos", programs, debug=False)
+
+
 def large(tally: Tally) -> None:
     """The runtime's cases that take gigabytes."""
     made = build("test")
@@ -201,6 +208,7 @@ STAGES: dict[str, Stage] = {
 LONG_STAGES: dict[str, Stage] = {
     "debug-kselftest": debug_kselftest,
     "debug-card": debug_card,
+    "chaos": chaos,
     "large": large,
     "model": model,
 }

@@ -62,7 +62,7 @@ endforeach
 
 chaos = executable('chaos', 'chaos/chaos.c', 'chaos/worker.c', kwargs: selftest_program)
 test('chaos', chaos, suite: ['selftests', 'kselftest'], protocol: 'tap', timeout: 600)
-test('chaos-long', chaos, suite: ['selftests', 'kselftest-long'], protocol: 'tap', timeout: 1800,
+test('chaos-long', chaos, suite: ['selftests', 'chaos-long'], protocol: 'tap', timeout: 1800,
   env: {'TESSERA_CHAOS_SEED': '2', 'TESSERA_CHAOS_FAULTS': '1200'})
 
 executable('latency', 'latency.c', kwargs: selftest_program)
