@@ -20,11 +20,22 @@ add_project_arguments(
 
 libm = cc.find_library('m')
 threads = dependency('threads')
-libdrm = dependency('libdrm')
-liburing = dependency('liburing', version: '>= 2.3')
-xxhash = dependency('libxxhash')
-json = dependency('json-c')
-zlib = dependency('zlib')
+
+# Someone who installs from source is told which package to get.
+foreach needed : [
+  ['libdrm', 'libdrm', [], 'libdrm-dev'],
+  ['liburing', 'liburing', ['>= 2.3'], 'liburing-dev'],
+  ['xxhash', 'libxxhash', [], 'libxxhash-dev'],
+  ['json', 'json-c', [], 'libjson-c-dev'],
+  ['zlib', 'zlib', [], 'zlib1g-dev'],
+]
+  found = dependency(needed[1], version: needed[2], required: false)
+  if not found.found()
+    error('cannot find @0@: on Debian, run apt install pkgconf @1@'.format(
+      ' '.join([needed[1]] + needed[2]), needed[3]))
+  endif
+  set_variable(needed[0], found)
+endforeach
 
 # A folder's headers are included by its name: "layout/shape.h", "core/device.h".
 uapi_inc = include_directories('uapi')
