@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: MIT
-cc.has_header('dlpack/dlpack.h', required: true)
+if not cc.has_header('dlpack/dlpack.h')
+  error('cannot find dlpack/dlpack.h: on Debian, run apt install libdlpack-dev')
+endif
 library_sources += files(
   'arguments.c',
   'backend.c',
@@ -39,6 +41,10 @@ library_sources += files(
   'weights.c',
 )
 
+# The Python package has no manual page, and must build without scdoc.
+if get_option('python')
+  subdir_done()
+endif
 custom_target(
   input: meson.project_source_root() / 'docs/libtessera.3.scd',
   output: 'libtessera.3',
