@@ -98,6 +98,14 @@ def test_leaving_the_block_cancels_an_endless_launch():
         run.result()
 
 
+def test_feeds_in_a_loop_of_no_steps_are_left_alone():
+    def step(total, _):
+        return total + tessera.infeed(SCALAR), tessera.outfeed(total)
+
+    run = tessera.launch(lambda x: jax.lax.scan(step, x, length=0)[0], 3.0, infeed=[1.0])
+    assert (list(run), run.result()) == ([], 3)
+
+
 def test_feeds_outside_a_launch_say_what_to_call():
     with pytest.raises(RuntimeError, match=r"tessera\.launch"):
         tessera.infeed(SCALAR)

@@ -180,8 +180,9 @@ def launch(
             results = jitted(*args, **kwargs)
         finally:
             c().tessera_pjrt_expect_feeds(None)
-    if infed:
+    # A feed that was traced may not be compiled, as in a loop of no steps.
+    if infed and link.feeds.infeed:
         threading.Thread(
             target=link.feed, args=(values, infed), name="tessera-feeder", daemon=True
         ).start()
-    return Launch(link, results, outfed)
+    return Launch(link, results, outfed if link.feeds.outfeed else None)
