@@ -40,6 +40,7 @@ PROGRAMS = {
     "indexing": lambda x: x.at[jnp.array([1, 1, 30]), ::2].add(1)[jnp.argsort(x[:, 0]), -3:],
     "fft": lambda x: (jnp.fft.rfft2(x), jnp.fft.ifft(x + 1j), jnp.fft.irfft(jnp.fft.rfft(x))),
     "approx_max_k": lambda x: (lax.approx_max_k(x, 3), lax.approx_min_k(x, 2, 0)),
+    "named vmap": jax.vmap(lambda row: lax.psum(row, "i") * lax.pmax(row, "i"), axis_name="i"),
     "empty": lambda x: (x[:0] @ x.T, x[:0].sum(0)),
 }
 
@@ -47,6 +48,33 @@ PROGRAMS = {
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_program_agrees_with_the_cpu(agree, name):
     agree(PROGRAMS[name], X, tolerance=1e-4)
+
+
+def collectives(x):
+    return (
+        lax.pmean(x, "i") + lax.pmax(x, "i") * lax.pmin(x, "i") + lax.axis_index("i"),
+        lax.all_gather(x, "i", axis=1),
+        lax.all_gather(x, "i", tiled=True),
+        lax.psum_scatter(x[None], "i"),
+        lax.ppermute(x, "i", [(0, 0)]),
+        jax.grad(lambda x: lax.psum(jnp.sum(x * x), "i"))(x),
+    )
+
+
+def by_pmap(device):
+    return jax.pmap(collectives, "i", devices=[device])(X[None])
+
+
+def by_shard_map(device):
+    mesh, spec = jax.sharding.Mesh([device], "i"), jax.P("i")
+    return jax.jit(jax.shard_map(collectives, mesh=mesh, in_specs=spec, out_specs=spec))(X)
+
+
+@pytest.mark.parametrize("mapped", [by_pmap, by_shard_map])
+def test_collectives_work_over_one_device(mapped):
+    ours, theirs = (mapped(jax.devices(platform)[0]) for platform in ("tessera", "cpu"))
+    for result, expected in zip(ours, theirs, strict=True):
+        np.testing.assert_allclose(result, expected, rtol=1e-5, atol=1e-5, strict=True)
 
 
 def test_64_bit_mode(agree):

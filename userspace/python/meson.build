@@ -14,6 +14,7 @@ shared_library('tessera_pjrt', pjrt_sources,
 
 python.install_sources(
   'tessera/__init__.py',
+  'tessera/_collectives.py',
   'tessera/_export.py',
   'tessera/_feeds.py',
   'tessera/_hooks.py',

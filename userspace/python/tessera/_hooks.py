@@ -13,7 +13,7 @@ import jax.numpy as jnp
 from jax import lax
 from jax.interpreters import mlir
 
-from tessera import _feeds, _linalg
+from tessera import _collectives, _feeds, _linalg
 
 PLATFORM = "tessera"
 
@@ -109,6 +109,11 @@ def _approximate_top_k() -> None:
     mlir.register_lowering(lax.approx_top_k_p, rule, platform=PLATFORM)
 
 
+def _collectives_of_one() -> None:
+    for primitive, rule in _collectives.rules().items():
+        mlir.register_lowering(primitive, rule, platform=PLATFORM)
+
+
 _FEATURES: dict[str, Callable[[], object]] = {
     "starting quietly": _quiet_start,
     "donation": _donation,
@@ -116,6 +121,7 @@ _FEATURES: dict[str, Callable[[], object]] = {
     "callbacks": _callbacks,
     "QR, eigh and SVD": _linear_algebra,
     "approx_max_k": _approximate_top_k,
+    "collectives": _collectives_of_one,
     "feeds": _feeds.primitives,
 }
 
