@@ -98,6 +98,28 @@ def test_leaving_the_block_cancels_an_endless_launch():
         run.result()
 
 
+def test_a_differentiated_function_may_outfeed():
+    def loss(x):
+        tessera.outfeed(x * x)
+        return x * x
+
+    run = tessera.launch(jax.grad(loss), 3.0)
+    assert (list(run), run.result()) == ([9], 6)
+
+    def scanned(x):
+        return jax.lax.scan(lambda x, _: (loss(x), None), x, length=2)[0]
+
+    run = tessera.launch(jax.grad(scanned), 2.0)
+    assert (list(run), run.result()) == ([4, 16], 32)
+
+
+def test_a_differentiated_scan_takes_an_item_at_each_step():
+    def product(x):
+        return jax.lax.scan(lambda x, _: (x * tessera.infeed(SCALAR), None), x, length=3)[0]
+
+    assert tessera.launch(jax.grad(product), 1.0, infeed=[2.0, 3.0, 5.0]).result() == 30
+
+
 def test_feeds_in_a_loop_of_no_steps_are_left_alone():
     def step(total, _):
         return total + tessera.infeed(SCALAR), tessera.outfeed(total)

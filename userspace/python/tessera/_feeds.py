@@ -73,6 +73,21 @@ def _lower_outfeed(ctx: Any, *leaves: Any, item: Item) -> Sequence[Any]:
     return []
 
 
+def _keep_in_loops(effect: type) -> None:
+    """To differentiate a scan, JAX moves what has constant operands out of it, effects and all."""
+    from jax._src.lax.control_flow import loops
+
+    hoist = loops._scan_known_hoisting
+
+    @functools.wraps(hoist)
+    def hoist_unless_fed(jaxpr: Any, constants: Any, residuals: int) -> Any:
+        if any(isinstance(one, effect) for one in jaxpr.effects):
+            return jaxpr, constants, [False] * residuals, []
+        return hoist(jaxpr, constants, residuals)
+
+    loops._scan_known_hoisting = hoist_unless_fed
+
+
 @functools.cache
 def primitives() -> Primitives:
     from jax._src import core, effects, source_info_util
@@ -87,6 +102,8 @@ def primitives() -> Primitives:
     effects.lowerable_effects.add_type(FeedEffect)
     effects.control_flow_allowed_effects.add_type(FeedEffect)
     effects.custom_derivatives_allowed_effects.add_type(FeedEffect)
+    effects.partial_eval_kept_effects.add_type(FeedEffect)
+    _keep_in_loops(FeedEffect)
 
     def define(name: str, results: Any, lower: Any) -> Any:
         primitive = core.Primitive(f"tessera_{name}")
@@ -127,5 +144,5 @@ def infeed_ready() -> Any:
 
 def outfeed(value: Any) -> None:
     """Send a pytree of arrays to the host, waiting for room if need be."""
-    leaves = map(jnp.asarray, jax.tree.leaves(value))
+    leaves = (jax.lax.stop_gradient(jnp.asarray(leaf)) for leaf in jax.tree.leaves(value))
     primitives().outfeed.bind(*leaves, item=Item.like("outfeed", value))
