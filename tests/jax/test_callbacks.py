@@ -71,3 +71,20 @@ def test_a_callback_that_raises_leaves_the_device_usable(failure):
     with pytest.raises(jax.errors.JaxRuntimeError, match="below zero"):
         (function(-1.0) * 2).block_until_ready()
     assert float(function(1.0)) == 2
+
+
+def test_ordered_callbacks_go_on_after_one_has_raised():
+    seen = []
+
+    def host(x):
+        if x < 0:
+            raise ValueError("below zero")
+        seen.append(int(x))
+
+    function = jax.jit(lambda x: (io_callback(host, None, x, ordered=True), x + 1)[1])
+    function(1)
+    with pytest.raises(jax.errors.JaxRuntimeError, match="below zero"):
+        function(-1).block_until_ready()
+    assert [int(function(x)) for x in (2, 3)] == [3, 4]
+    jax.effects_barrier()
+    assert seen == [1, 2, 3]

@@ -9,6 +9,7 @@ import types
 from collections.abc import Callable
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 from jax import lax
 from jax.interpreters import mlir
@@ -80,6 +81,26 @@ def _callbacks() -> None:
         mlir.register_lowering(primitive, rule, platform=PLATFORM, cacheable=False)
 
 
+def _recovery() -> None:
+    """JAX chains ordered callbacks by a token, and a failed one would fail all that come later."""
+    from jax._src import dispatch
+
+    get = dispatch.RuntimeTokenSet.get_token_input
+
+    @functools.wraps(get)
+    def get_token_input(tokens: Any, effect: Any, devices: Any) -> Any:
+        try:
+            return get(tokens, effect, devices)
+        except jax.errors.JaxRuntimeError:
+            last = tokens.current_tokens.get(effect)
+            if last is None or all(device.platform != PLATFORM for device in last._buf.devices()):
+                raise
+        del tokens.current_tokens[effect]
+        return get(tokens, effect, devices)
+
+    dispatch.RuntimeTokenSet.get_token_input = get_token_input
+
+
 def _lower_as(primitive: Any, function: Callable[..., Any]) -> None:
     rule = mlir.lower_fun(function, multiple_results=primitive.multiple_results)
     mlir.register_lowering(primitive, rule, platform=PLATFORM)
@@ -119,6 +140,7 @@ _FEATURES: dict[str, Callable[[], object]] = {
     "donation": _donation,
     "the persistent cache": _persistent_cache,
     "callbacks": _callbacks,
+    "ordered callbacks after one has failed": _recovery,
     "QR, eigh and SVD": _linear_algebra,
     "approx_max_k": _approximate_top_k,
     "collectives": _collectives_of_one,
