@@ -8,6 +8,7 @@ import numpy as np
 import optax
 import pytest
 from jax import lax
+from jax.experimental import checkify
 
 X = np.random.default_rng(0).standard_normal((12, 20)).astype(np.float32)
 
@@ -75,6 +76,16 @@ def test_collectives_work_over_one_device(mapped):
     ours, theirs = (mapped(jax.devices(platform)[0]) for platform in ("tessera", "cpu"))
     for result, expected in zip(ours, theirs, strict=True):
         np.testing.assert_allclose(result, expected, rtol=1e-5, atol=1e-5, strict=True)
+
+
+def test_a_debug_check_counts_only_under_checkify():
+    @jax.jit
+    def function(x):
+        checkify.debug_check(x > 0, "not positive")
+        return x + 1
+
+    assert function(-3) == -2
+    assert "not positive" in checkify.checkify(function)(-3)[0].get()
 
 
 def test_64_bit_mode(agree):

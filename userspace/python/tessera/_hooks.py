@@ -101,6 +101,13 @@ def _recovery() -> None:
     dispatch.RuntimeTokenSet.get_token_input = get_token_input
 
 
+def _checks() -> None:
+    from jax._src import checkify
+
+    rule = checkify.check_lowering_rule_unsupported
+    mlir.register_lowering(checkify.check_p, rule, platform=PLATFORM)
+
+
 def _lower_as(primitive: Any, function: Callable[..., Any]) -> None:
     rule = mlir.lower_fun(function, multiple_results=primitive.multiple_results)
     mlir.register_lowering(primitive, rule, platform=PLATFORM)
@@ -141,6 +148,7 @@ _FEATURES: dict[str, Callable[[], object]] = {
     "the persistent cache": _persistent_cache,
     "callbacks": _callbacks,
     "ordered callbacks after one has failed": _recovery,
+    "checkify.debug_check": _checks,
     "QR, eigh and SVD": _linear_algebra,
     "approx_max_k": _approximate_top_k,
     "collectives": _collectives_of_one,
