@@ -58,3 +58,26 @@ def test_training_through_the_kernel_module_gives_the_same_losses():
     *there, kind = output_of(BUILD / "tools/tessera-vm/tessera-vm", "--", *python).splitlines()
     assert (there, kind) == (here, "Tessera card")
     assert float(here[0]) > float(here[1]) > float(here[2])
+
+
+LOSING = """
+import ctypes, jax
+from tessera._library import c, check
+
+endless = jax.jit(lambda x: jax.lax.while_loop(lambda x: x >= 0, lambda x: x ^ 1, x))
+running = endless(0)
+other = ctypes.c_void_p()
+c().tsr_device_open.restype = c().tsr_device_reset.restype = ctypes.c_void_p
+check(c().tsr_device_open(None, None, ctypes.byref(other)))
+check(c().tsr_device_reset(other))
+for use in (running.block_until_ready, lambda: endless(-1).block_until_ready()):
+    try:
+        use()
+    except (jax.errors.JaxRuntimeError, ValueError) as error:
+        print("raised", "accel0 was reset" in str(error))
+"""
+
+
+def test_a_lost_card_is_an_exception_with_our_message():
+    output = output_of(BUILD / "tools/tessera-vm/tessera-vm", "--", sys.executable, "-c", LOSING)
+    assert output.splitlines() == ["raised True"] * 2
