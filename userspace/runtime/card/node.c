@@ -18,7 +18,8 @@
 #define GROUP_ENTRY_SIZE 4096
 
 /* The last part of where a link under the node's folder leads, or "". */
-static const char *read_link(const char *name, const char *link, char target[PATH_MAX])
+__attribute__((nonnull)) static const char *read_link(const char *name, const char *link,
+						      char target[PATH_MAX])
 {
 	char path[PATH_SIZE];
 	const char *slash;
@@ -26,7 +27,9 @@ static const char *read_link(const char *name, const char *link, char target[PAT
 
 	snprintf(path, sizeof(path), CLASS_PATH "/%.*s/%s", TSR_NODE_NAME_SIZE, name, link);
 	length = readlink(path, target, PATH_MAX - 1);
-	target[length < 0 ? 0 : length] = '\0';
+	if (length < 0)
+		return "";
+	target[length] = '\0';
 	slash = strrchr(target, '/');
 	return slash ? slash + 1 : target;
 }
