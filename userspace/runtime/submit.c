@@ -8,6 +8,7 @@
 #define BACKLOG (TSR_QUEUE_DEPTH / 2)
 #define REAP_EVERY 128 /* commands, at the latest */
 #define MAX_BATCH 256
+#define WORKER_BATCH 8
 #define PARALLEL_COPIES 4
 
 struct tsr_error *tsr_queue_add_dependency(struct tsr_queue *queue, struct tsr_job *job,
@@ -234,6 +235,14 @@ static struct tsr_error *attempt(struct tsr_job *job, struct tsr_work *work, boo
 	return *again ? NULL : tsr_job_record(job, work->deadline);
 }
 
+/* With no system call to save, a worker does better to start on a batch while the rest is made. */
+static size_t batch_of(const struct tsr_lane *lane)
+{
+	bool by_call = lane->device->backend->borrows_threads;
+
+	return by_call && lane->flags & TSR_QUEUE_WORKERS_ONLY ? WORKER_BATCH : MAX_BATCH;
+}
+
 /* Unlocks the device and then the lane, whose lock keeps it alive. */
 static void send(struct tsr_lane *lane, uint64_t flags)
 {
@@ -244,7 +253,7 @@ static void send(struct tsr_lane *lane, uint64_t flags)
 	if (overflows)
 		lane->refs++;
 	tsr_device_unlock(lane->device);
-	if (!(flags & TSR_MORE) || lane->pending.count >= MAX_BATCH)
+	if (!(flags & TSR_MORE) || lane->pending.count >= batch_of(lane))
 		tsr_lane_send(lane,
 			      !(flags & TSR_NONBLOCK) && !(lane->flags & TSR_QUEUE_WORKERS_ONLY));
 	pthread_mutex_unlock(&lane->lock);
