@@ -7,16 +7,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define POLLS_PER_CLOCK 16
+#include "ports/host/cpu.h"
 
-static void relax(void)
-{
-#if defined(__x86_64__) || defined(__i386__)
-	__builtin_ia32_pause();
-#elif defined(__aarch64__)
-	__asm__ volatile("yield");
-#endif
-}
+#define POLLS_PER_CLOCK 16
 
 bool tsr_backend_spin(const struct tsr_backend *backend, const struct tsr_wait *wait)
 {
@@ -31,7 +24,7 @@ bool tsr_backend_spin(const struct tsr_backend *backend, const struct tsr_wait *
 		for (int i = 0; i < POLLS_PER_CLOCK; i++) {
 			if (wait->done(wait->arg))
 				return true;
-			relax();
+			tsr_cpu_relax();
 		}
 	} while (tsr_now() < until);
 	return false;
@@ -42,7 +35,7 @@ void tsr_backend_pause(const struct tsr_backend *backend, uint64_t ns)
 	uint64_t until = tsr_now() + (ns < backend->spin_ns ? ns : backend->spin_ns);
 
 	while (tsr_now() < until)
-		relax();
+		tsr_cpu_relax();
 }
 
 bool tsr_backend_sleep(struct tsr_backend *backend, const struct tsr_wait *wait)
