@@ -34,6 +34,9 @@ struct tsr_backend_queue {
 	const struct tsr_hw_timeline *timeline;
 };
 
+/* What follows the timeline of a queue whose back end is timed. */
+#define TSR_TIMES_SIZE (TSR_QUEUE_DEPTH * sizeof(struct tsr_hw_times))
+
 struct tsr_point {
 	struct tsr_backend_queue *queue;
 	uint64_t value;
@@ -53,6 +56,7 @@ struct tsr_backend {
 	struct tsr_device_info info;
 	uint64_t spin_ns; /* how long to poll before calling wait() */
 	bool borrows_threads; /* wait() has work for a thread that offers, and does the polling */
+	bool timed; /* queues made from now on are; see TSR_HW_QUEUE_TIMED */
 	const uint32_t *lost; /* turns non-zero, for good, when the device stops answering */
 	_Atomic uint64_t submit_calls;
 };
