@@ -29,17 +29,26 @@
 #define TSR_HW_CONTROL_SIZE 4096
 #define TSR_HW_HEARTBEAT_MS 100
 
+/*
+ * The firmware's log fills the second half of the control page. It is lines of ASCII in a ring: byte
+ * n is at n modulo the size, and is written before @log_written counts it. A reset keeps it.
+ */
+#define TSR_HW_LOG_OFFSET 2048
+#define TSR_HW_LOG_SIZE 2048
+
 enum tsr_hw_state {
 	TSR_HW_STATE_BOOTING = 1,
 	TSR_HW_STATE_READY = 2, /* waiting for a link */
 	TSR_HW_STATE_RUNNING = 3,
 	TSR_HW_STATE_FAILED = 4, /* until a reset; see @failure */
+	TSR_HW_STATE_ROM = 5, /* the boot ROM is waiting for an image */
 };
 
 enum tsr_hw_failure {
 	TSR_HW_FAILURE_CRASH = 1,
 	TSR_HW_FAILURE_LINK = 2, /* the link or a ring is malformed, or out of the card's reach */
 	TSR_HW_FAILURE_NO_MEMORY = 3,
+	TSR_HW_FAILURE_IMAGE = 4, /* the image is out of the card's reach, or arrived damaged */
 };
 
 /*
@@ -49,45 +58,67 @@ enum tsr_hw_failure {
  *
  * 1. Write a new value to @reset_request, ring @reset_doorbell, and wait until @reset_done has that
  *    value. From then on the card makes no DMA, and has forgotten the link and all contexts.
- * 2. Wait for TSR_HW_STATE_READY. The fields that the firmware writes are then valid.
- * 3. Write the link's address, then 1 to @start; ring @doorbell, and wait for TSR_HW_STATE_RUNNING.
+ * 2. A card that keeps no firmware of its own comes to TSR_HW_STATE_ROM. Write the address of an
+ *    image, then 1 to @load, and ring @doorbell. The card reads it until it is ready or has failed.
+ * 3. Wait for TSR_HW_STATE_READY. The fields that the firmware writes are then valid.
+ * 4. Write the link's address, then 1 to @start; ring @doorbell, and wait for TSR_HW_STATE_RUNNING.
  */
 struct tsr_hw_control {
 	/* Written by the card, and valid from power-on. */
-	__le32 magic;
-	__le32 version; /* major << 16 | minor */
+	__le32 magic; /* TSR_HW_MAGIC */
+	__le32 version; /* of this interface: major << 16 | minor */
 	__le32 doorbell; /* the value that tells the doorbell register of new commands */
-	__le32 reset_doorbell; /* and of a reset request */
-	__le32 reset_done;
-	__le32 state;
-	__le32 failure;
-	__le32 heartbeat; /* changes every TSR_HW_HEARTBEAT_MS while the firmware lives */
-	__le32 reserved0[8];
+	__le32 reset_doorbell; /* the value that tells it of a reset request */
+	__le32 reset_done; /* the last @reset_request that was carried out */
+	__le32 state; /* enum tsr_hw_state */
+	__le32 failure; /* why the card has failed, or zero: enum tsr_hw_failure */
+	__le32 heartbeat; /* changes every TSR_HW_HEARTBEAT_MS while firmware or boot ROM runs */
+	__le32 log_written; /* how many bytes have been logged since power-on */
+	__le32 reserved0[7];
 
 	/* Written by the firmware. */
-	__le32 isa_version;
+	__le32 isa_version; /* of the programs that it loads */
 	__le32 capabilities; /* none is defined */
 	__le32 num_cores; /* how many slices it runs at once */
-	__le32 max_contexts; /* also the number of users */
-	__le32 max_queues;
+	__le32 max_contexts; /* how many contexts it can hold, and how many users */
+	__le32 max_queues; /* how many queues it can hold */
 	__le32 reserved1;
 	__le32 memory_size_lo; /* device addresses run from zero to this */
 	__le32 memory_size_hi;
 	__le32 reserved2[8];
 
-	/* Counters since the last reset, which wrap. */
-	__le32 commands;
-	__le32 completions;
-	__le32 interrupts;
-	__le32 sleeps;
+	/* Written by the firmware: counters since the last reset, which wrap. */
+	__le32 commands; /* entries taken from the command ring */
+	__le32 completions; /* entries put in the completion ring */
+	__le32 interrupts; /* interrupts raised */
+	__le32 sleeps; /* times that it has asked for the doorbell and slept */
 	__le32 reserved3[12];
 
-	/* Written by the host. A reset clears @start. */
-	__le32 reset_request;
-	__le32 start;
-	__le32 link_lo;
+	/* Written by the host. */
+	__le32 reset_request; /* any value but that of @reset_done asks for a reset */
+	__le32 start; /* 1 once the link's address is valid; a reset clears it */
+	__le32 link_lo; /* the DMA address of the link */
 	__le32 link_hi;
-	__le32 reserved4[12];
+	__le32 load; /* 1 once the image's address is valid; the boot ROM clears it as it starts */
+	__le32 image_lo; /* the DMA address of the firmware's image */
+	__le32 image_hi;
+	__le32 reserved4[9];
+};
+
+#define TSR_HW_IMAGE_MAGIC 0x57465354 /* "TSFW" */
+#define TSR_HW_MAX_IMAGE_SIZE 0x400000
+
+/*
+ * The start of a firmware image, in its file and in memory, where it is aligned to 64 bytes. The
+ * first four fields are the same in every version. What follows the header is the boot ROM's affair.
+ */
+struct tsr_hw_image {
+	__le32 magic;
+	__le32 checksum; /* CRC-32, as in gzip, of all that follows this field */
+	__le32 size; /* in bytes, with the header */
+	__le32 version; /* of this interface, as the firmware speaks it: major << 16 | minor */
+	__u8 release[32]; /* its name for people: ASCII, padded with zeros */
+	__le32 reserved[4];
 };
 
 /*
