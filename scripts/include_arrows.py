@@ -25,7 +25,7 @@ ARROWS: dict[str, tuple[str, ...]] = {
     "userspace/runtime": ("userspace", "uapi", HOST_PORT),
     "userspace/pjrt": (PUBLIC,),
     "tools/tessera": (PUBLIC, "uapi"),
-    "tools/tessera-device": ("uapi", HOST_PORT),
+    "tools/tessera-device": ("uapi", HOST_PORT, "firmware/engines"),
     "scripts": BASE,
     "examples": (PUBLIC,),
     "tests/runtime": (PUBLIC,),

@@ -112,6 +112,8 @@ static bool fetch(struct tsr_fw_link *link, uint64_t now)
 		memcpy(&command, next_entry(ring), sizeof(command));
 		/* The host may change its ring: use only the copy. */
 		atomic_signal_fence(memory_order_seq_cst);
+		if (link->fetched)
+			link->fetched(link, &command);
 		if (TSR_HW_OP_IS_REQUEST(command.op)) {
 			link->stuck = !tsr_fw_request(link->fw, &command);
 			if (link->stuck)

@@ -18,6 +18,8 @@ struct tsr_fw_link {
 	struct tsr_fw_port *port;
 	struct tsr_hw_control *control;
 	void (*interrupt)(struct tsr_fw_link *link);
+	/* Optional: sees each command before the core does. */
+	void (*fetched)(struct tsr_fw_link *link, struct tsr_hw_command *command);
 	/* Optional: sees each completion before the host does. */
 	void (*posting)(struct tsr_fw_link *link, struct tsr_hw_completion *completion);
 

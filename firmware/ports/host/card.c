@@ -61,6 +61,13 @@ static void interrupt(struct tsr_fw_link *link)
 	board->interrupt(board);
 }
 
+static void fetched(struct tsr_fw_link *link, struct tsr_hw_command *command)
+{
+	const struct tsr_card_board *board = card_of(link->port)->board;
+
+	board->fetched(board, command);
+}
+
 static void posting(struct tsr_fw_link *link, struct tsr_hw_completion *completion)
 {
 	const struct tsr_card_board *board = card_of(link->port)->board;
@@ -119,11 +126,14 @@ int tsr_card_run(const struct tsr_card_board *board, const struct tsr_host_optio
 		close(card.nudge);
 		return error;
 	}
+	if (board->engines)
+		card.pool.port.engines = board->engines(board, card.pool.port.engines);
 	card.link = (struct tsr_fw_link){
 		.fw = card.pool.fw,
 		.port = &card.pool.port,
 		.control = board->control,
 		.interrupt = interrupt,
+		.fetched = board->fetched ? fetched : NULL,
 		.posting = board->posting ? posting : NULL,
 	};
 	tsr_fw_link_boot(&card.link, card.pool.size, board->memory_size);

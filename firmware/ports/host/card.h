@@ -9,6 +9,8 @@
 
 #include "ports/host/options.h"
 
+struct tsr_engines;
+
 /* The board that the firmware runs on. */
 struct tsr_card_board {
 	/* The board has filled in what is valid from power-on, and answers resets itself. */
@@ -20,8 +22,13 @@ struct tsr_card_board {
 	/* Where @length bytes at a DMA address are mapped, or NULL if any is out of reach. */
 	void *(*map_host)(const struct tsr_card_board *board, uint64_t address, uint64_t length);
 	void (*interrupt)(const struct tsr_card_board *board);
+	/* Optional: sees, and may change, each command before the core does. */
+	void (*fetched)(const struct tsr_card_board *board, struct tsr_hw_command *command);
 	/* Optional: sees, and may change, each completion before the host does. */
 	void (*posting)(const struct tsr_card_board *board, struct tsr_hw_completion *completion);
+	/* Optional: a table of engines to put in front of the firmware's own, which are @next. */
+	const struct tsr_engines *(*engines)(const struct tsr_card_board *board,
+					     const struct tsr_engines *next);
 };
 
 /*
