@@ -18,12 +18,17 @@ struct words {
 
 struct settings {
 	const char *operand;
+	struct words operands; /* of a command that takes any number */
 	const char *device, *function, *out, *output, *print_after;
 	struct words args, infeeds;
 	struct words arg_layouts, result_layouts; /* by position, with NULL in the gaps */
 	struct words pack, unpack; /* the input and then the output, or nothing */
 	double timeout; /* in seconds, or 0 */
 	bool json, no_optimize, profile, time_passes;
+
+	const char *ring;
+	double wait; /* in seconds, or 0 */
+	bool force, full, log, watch;
 };
 
 /* In the order in which help lists them. */
@@ -42,6 +47,12 @@ enum option_id {
 	OPTION_NO_OPTIMIZE,
 	OPTION_PACK,
 	OPTION_UNPACK,
+	OPTION_WATCH,
+	OPTION_LOG,
+	OPTION_RING,
+	OPTION_FORCE,
+	OPTION_FULL,
+	OPTION_WAIT,
 	OPTION_DEVICE,
 	OPTION_JSON,
 	OPTION_HELP,
@@ -60,6 +71,7 @@ struct command {
 	const char *synopsis; /* what follows the operand */
 	const char *summary, *description, *examples;
 	unsigned int options;
+	bool many_operands; /* it takes any number, and its synopsis names them */
 
 	/* Says what is wrong with the options taken together, or returns NULL. May be NULL. */
 	const char *(*check)(const struct settings *settings);

@@ -61,6 +61,17 @@ static const struct option_row rows[OPTION_COUNT] = {
 			  "write an array's bytes in the layout" },
 	[OPTION_UNPACK] = { "unpack", "IN.bin OUT.npy", PAIR, 0, FIELD(unpack),
 			    "read such bytes back into an array" },
+	[OPTION_WATCH] = { "watch", NULL, FLAG, 0, FIELD(watch),
+			   "go on printing what changes, until Ctrl-C" },
+	[OPTION_LOG] = { "log", NULL, FLAG, 0, FIELD(log), "print the firmware's log instead" },
+	[OPTION_RING] = { "ring", "REGISTER", WORD, 0, FIELD(ring),
+			  "after the writes, ring doorbell or reset_doorbell" },
+	[OPTION_FORCE] = { "force", NULL, FLAG, 0, FIELD(force),
+			   "write although a driver is bound or the magic is wrong" },
+	[OPTION_FULL] = { "full", NULL, FLAG, 0, FIELD(full),
+			  "test all of the device memory, not samples" },
+	[OPTION_WAIT] = { "wait", "SECONDS", SECONDS, 0, FIELD(wait),
+			  "how long the card may take to answer; 10 by default" },
 	[OPTION_DEVICE] = { "device", "NAME", WORD, 0, FIELD(device),
 			    "embedded, accel0, ...; overrides TESSERA_DEVICE" },
 	[OPTION_JSON] = { "json", NULL, FLAG, 0, FIELD(json), "print one JSON object" },
@@ -152,6 +163,8 @@ static struct tsr_error *set_option(const struct option_row *row, struct setting
 static struct tsr_error *set_operand(const struct command *command, struct settings *settings,
 				     const char *word)
 {
+	if (command->many_operands)
+		return set_word(&settings->operands, settings->operands.count, word);
 	if (!command->operand || settings->operand)
 		return tsr_error_create(TSR_INVALID, "\"%s\" is one word too many%s", word,
 					takes(command, OPTION_ARG) ?
@@ -233,6 +246,7 @@ struct tsr_error *options_parse(const struct command *command, int argc, char **
 
 void options_free(struct settings *settings)
 {
+	free(settings->operands.items);
 	for (int id = 0; id < OPTION_COUNT; id++) {
 		if (rows[id].kind == LIST || rows[id].kind == PAIR || rows[id].kind == BY_POSITION)
 			free(((struct words *)((char *)settings + rows[id].field))->items);
