@@ -30,6 +30,12 @@
 #define TSR_HW_HEARTBEAT_MS 100
 
 /*
+ * From here on BAR2 shows device memory, or as much of its start as fits. Only tests use that, and
+ * only while the card has no link. A boot ROM gives @memory_size_lo and _hi as the firmware would.
+ */
+#define TSR_HW_MEMORY_OFFSET 0x200000
+
+/*
  * The firmware's log fills the second half of the control page. It is lines of ASCII in a ring: byte
  * n is at n modulo the size, and is written before @log_written counts it. A reset keeps it.
  */
