@@ -35,6 +35,8 @@ static struct tessera_context *context_alloc(struct tessera_device *tdev)
 	kref_init(&ctx->ref);
 	ctx->tdev = tdev;
 	ctx->number = number;
+	ctx->pid = task_tgid_nr(current);
+	get_task_comm(ctx->comm, current->group_leader);
 	init_waitqueue_head(&ctx->waiters);
 	INIT_LIST_HEAD(&ctx->kick.node);
 	ctx->kick.send = send_kick;
@@ -85,12 +87,27 @@ struct tessera_context *tessera_context_create(struct tessera_device *tdev)
 	return ctx;
 }
 
+/* Takes in the card's time on the context. That never goes back, whatever the card writes. */
+void tessera_context_account(struct tessera_context *ctx)
+{
+	struct tessera_device *tdev = ctx->tdev;
+	u64 busy_ns;
+
+	lockdep_assert_held(&tdev->lock);
+	if (ctx->error || tdev->contexts[ctx->number] != ctx)
+		return;
+	busy_ns = max(ctx->busy_ns, le64_to_cpu(READ_ONCE(tdev->link.shared->usage[ctx->number])));
+	tdev->counters[TESSERA_COUNT_BUSY_NS] += busy_ns - ctx->busy_ns;
+	ctx->busy_ns = busy_ns;
+}
+
 static void context_free(struct kref *ref)
 {
 	struct tessera_context *ctx = container_of(ref, struct tessera_context, ref);
 	struct tessera_device *tdev = ctx->tdev;
 
 	scoped_guard(tessera, tdev) {
+		tessera_context_account(ctx);
 		tdev->contexts[ctx->number] = NULL;
 		list_del(&ctx->kick.node);
 	}
@@ -123,15 +140,10 @@ int tessera_context_new_id(struct tessera_context *ctx, struct ida *slots, u32 *
 	return 0;
 }
 
-/* The card's time on the context. It never goes back, whatever the card writes. */
 u64 tessera_context_busy_ns(struct tessera_context *ctx)
 {
-	struct tessera_device *tdev = ctx->tdev;
-
-	guard(tessera)(tdev);
-	if (!ctx->error)
-		ctx->busy_ns = max(ctx->busy_ns,
-				   le64_to_cpu(READ_ONCE(tdev->link.shared->usage[ctx->number])));
+	guard(tessera)(ctx->tdev);
+	tessera_context_account(ctx);
 	return ctx->busy_ns;
 }
 
@@ -147,6 +159,7 @@ void tessera_context_notify(struct tessera_context *ctx)
 
 void tessera_context_lose(struct tessera_context *ctx, int error)
 {
+	tessera_context_account(ctx);
 	WRITE_ONCE(ctx->error, error);
 	WRITE_ONCE(ctx->status->error, -error);
 	list_del_init(&ctx->kick.node);

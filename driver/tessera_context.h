@@ -4,6 +4,7 @@
 #define TESSERA_CONTEXT_H
 
 #include <linux/kref.h>
+#include <linux/sched.h>
 #include <linux/wait.h>
 #include <linux/xarray.h>
 
@@ -15,6 +16,8 @@
  * @tdev: The card.
  * @user: Who pays.
  * @number: Its name on the card.
+ * @pid: The process that opened it, for core dumps.
+ * @comm: That process's name at the time.
  * @error: Zero, or why it is lost. Changes under &tessera_device.lock, as do the next eight.
  * @events: The event count.
  * @status: A page that shows userspace @events and @error.
@@ -36,6 +39,8 @@ struct tessera_context {
 	struct tessera_device *tdev;
 	struct tessera_user *user;
 	u16 number;
+	pid_t pid;
+	char comm[TASK_COMM_LEN];
 
 	int error;
 	u64 events;
@@ -62,6 +67,7 @@ u64 tessera_context_busy_ns(struct tessera_context *ctx);
 int tessera_context_mmap_status(struct tessera_context *ctx, struct vm_area_struct *vma);
 
 /* These need &tessera_device.lock. */
+void tessera_context_account(struct tessera_context *ctx);
 void tessera_context_notify(struct tessera_context *ctx);
 void tessera_context_lose(struct tessera_context *ctx, int error);
 

@@ -96,9 +96,12 @@ static void dump_queue(struct seq_buf *out, const struct tessera_queue *queue)
 	seq_buf_printf(out, "queue %u: context=%u uid=%u depth=%u bounded=%s", queue->number,
 		       queue->ctx->number, from_kuid_munged(&init_user_ns, queue->ctx->user->uid),
 		       queue->depth, str_yes_no(queue->bounded));
-	seq_buf_printf(out, " submitted=%llu sent=%llu finished=%llu failed=%llu status=%u\n",
+	seq_buf_printf(out, " submitted=%llu sent=%llu finished=%llu failed=%llu status=%u",
 		       queue->submitted, queue->sent, queue->finished, queue->failed,
 		       queue->fault.status);
+	/* In hexadecimal, since a process can give itself any name. */
+	seq_buf_printf(out, " pid=%d comm=%*phN\n", queue->ctx->pid, (int)strlen(queue->ctx->comm),
+		       queue->ctx->comm);
 }
 
 static void dump_queues(struct tessera_device *tdev, struct seq_buf *out)
@@ -131,6 +134,7 @@ size_t tessera_dump_capture(struct tessera_device *tdev, char *text)
 		seq_buf_printf(&out, "\n[%s]\n", sections[i].name);
 		sections[i].dump(tdev, &out);
 	}
+	seq_buf_puts(&out, "\n[end]\n");
 	return strnlen(text, seq_buf_used(&out));
 }
 

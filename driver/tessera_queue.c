@@ -124,7 +124,7 @@ void tessera_queue_forget_all(struct tessera_context *ctx, int error)
 
 static int check_create(const struct drm_tessera_queue_create *args)
 {
-	if (args->flags & ~DRM_TESSERA_QUEUE_BOUNDED || args->pad)
+	if (args->flags & ~(DRM_TESSERA_QUEUE_BOUNDED | DRM_TESSERA_QUEUE_TIMED) || args->pad)
 		return -EINVAL;
 	if (!is_power_of_2(args->depth) || args->depth > TSR_HW_MAX_QUEUE_DEPTH)
 		return -EINVAL;
@@ -142,9 +142,10 @@ int tessera_queue_create_ioctl(struct drm_device *drm, void *data, struct drm_fi
 	struct tessera_context *ctx = file->driver_priv;
 	struct drm_tessera_queue_create *args = data;
 	bool bounded = args->flags & DRM_TESSERA_QUEUE_BOUNDED;
+	bool timed = args->flags & DRM_TESSERA_QUEUE_TIMED;
 	struct tsr_hw_command create = {
 		.op = TSR_HW_OP_CREATE_QUEUE,
-		.flags = bounded ? TSR_HW_QUEUE_BOUNDED : 0,
+		.flags = (bounded ? TSR_HW_QUEUE_BOUNDED : 0) | (timed ? TSR_HW_QUEUE_TIMED : 0),
 		.create_queue.depth = cpu_to_le32(args->depth),
 		.create_queue.priority = cpu_to_le32(args->priority),
 		.create_queue.timeline = cpu_to_le32(args->timeline),

@@ -4,7 +4,7 @@
 #include <linux/device.h>
 #include <linux/sysfs.h>
 
-#include "tessera_link.h"
+#include "tessera_context.h"
 #include "tessera_sysfs.h"
 
 /* One of an array of like values. */
@@ -68,9 +68,35 @@ static ssize_t memory_free_show(struct device *dev, struct device_attribute *att
 }
 static DEVICE_ATTR_RO(memory_free);
 
+static ssize_t cores_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct tessera_device *tdev = dev_get_drvdata(dev);
+
+	return sysfs_emit(buf, "%u\n", READ_ONCE(tdev->card.num_cores));
+}
+static DEVICE_ATTR_RO(cores);
+
+static ssize_t contexts_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct tessera_device *tdev = dev_get_drvdata(dev);
+	unsigned int count = 0;
+
+	guard(tessera)(tdev);
+	for (u32 i = 0; i < tdev->card.max_contexts; i++)
+		count += !!tdev->contexts[i];
+	return sysfs_emit(buf, "%u\n", count);
+}
+static DEVICE_ATTR_RO(contexts);
+
 static struct attribute *card_attrs[] = {
-	&dev_attr_state.attr,	     &dev_attr_interface_version.attr, &dev_attr_isa_version.attr,
-	&dev_attr_memory_total.attr, &dev_attr_memory_free.attr,       NULL,
+	&dev_attr_state.attr,
+	&dev_attr_interface_version.attr,
+	&dev_attr_isa_version.attr,
+	&dev_attr_memory_total.attr,
+	&dev_attr_memory_free.attr,
+	&dev_attr_cores.attr,
+	&dev_attr_contexts.attr,
+	NULL,
 };
 
 static ssize_t counter_show(struct device *dev, struct device_attribute *attr, char *buf)
@@ -79,6 +105,18 @@ static ssize_t counter_show(struct device *dev, struct device_attribute *attr, c
 
 	guard(tessera)(tdev);
 	return sysfs_emit(buf, "%llu\n", tdev->counters[index_of(attr)]);
+}
+
+static ssize_t busy_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct tessera_device *tdev = dev_get_drvdata(dev);
+
+	for (u32 i = 0; i < tdev->card.max_contexts; i++) {
+		guard(tessera)(tdev);
+		if (tdev->contexts[i])
+			tessera_context_account(tdev->contexts[i]);
+	}
+	return counter_show(dev, attr, buf);
 }
 
 #define COUNTER(name, index)                                  \
@@ -94,6 +132,7 @@ static struct indexed_attribute counters[] = {
 	COUNTER(interrupts, TESSERA_COUNT_INTERRUPTS),
 	COUNTER(resets, TESSERA_COUNT_RESETS),
 	COUNTER(mappings, TESSERA_COUNT_MAPPINGS),
+	{ __ATTR(busy_ns, 0444, busy_show, NULL), TESSERA_COUNT_BUSY_NS },
 };
 
 static ssize_t limit_show(struct device *dev, struct device_attribute *attr, char *buf)

@@ -165,6 +165,8 @@ static bool begin(struct tsr_fw_queue *queue, uint64_t now)
 	bool stop;
 
 	run->command = tsr_fw_queue_head(queue);
+	if (queue->times.buffer)
+		queue->started = tsr_fw_now(queue->fw);
 	stop = tsr_fw_command_must_stop(queue, now);
 	tsr_fw_lock(queue->fw);
 	if (queue->timeline.failed)

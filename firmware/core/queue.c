@@ -306,6 +306,14 @@ void tsr_fw_queue_run_timers(struct tsr_fw *fw, uint64_t now)
 	atomic_store(&fw->next_timer, next);
 }
 
+static void show_times(struct tsr_fw_queue *queue, uint64_t point)
+{
+	struct tsr_hw_times times = { queue->started, tsr_fw_now(queue->fw) };
+	uint64_t at = TSR_HW_TIMELINE_SIZE + slot_of(queue, point) * sizeof(times);
+
+	tsr_fw_range_write(&queue->times, at, &times, sizeof(times));
+}
+
 /* The release stores pair with the acquire loads of whoever reads the timeline page. */
 static void show_timeline(struct tsr_fw_queue *queue)
 {
@@ -332,6 +340,8 @@ void tsr_fw_queue_finish(struct tsr_fw_queue *queue, struct tsr_hw_fault fault)
 		*target = NULL;
 	}
 
+	if (queue->times.buffer)
+		show_times(queue, point);
 	timeline->finished = point;
 	if (!timeline->failed && (fault.status || !queue->progress)) {
 		timeline->failed = fault.status ? point : 0;

@@ -51,6 +51,9 @@ struct tsr_fw_queue { /* NOLINT(clang-analyzer-optin.performance.Padding) */
 	uint64_t poll_interval;
 	bool stalled;
 	struct tsr_fw_run run;
+	struct tsr_fw_range
+		times; /* the timeline and what follows it; no buffer unless it is timed */
+	uint64_t started; /* when the first command did, if it is timed */
 
 	/* Under the lock. */
 	enum tsr_fw_queue_state state;

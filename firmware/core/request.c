@@ -137,10 +137,14 @@ static struct tsr_hw_fault revoke(struct request *request)
 static struct tsr_hw_fault find_timeline(const struct request *request, struct tsr_fw_range *range,
 					 struct tsr_hw_timeline **timeline)
 {
-	uint32_t id = request->command->create_queue.timeline;
+	const struct tsr_hw_command *command = request->command;
+	uint32_t id = command->create_queue.timeline;
+	uint64_t size = TSR_HW_TIMELINE_SIZE;
 
-	TSR_FW_TRY(tsr_fw_range_find(request->context, id, request->command->create_queue.offset,
-				     TSR_HW_TIMELINE_SIZE, TSR_FW_HOST | TSR_FW_WRITABLE, range));
+	if (command->flags & TSR_HW_QUEUE_TIMED)
+		size += command->create_queue.depth * sizeof(struct tsr_hw_times);
+	TSR_FW_TRY(tsr_fw_range_find(request->context, id, command->create_queue.offset, size,
+				     TSR_FW_HOST | TSR_FW_WRITABLE, range));
 	*timeline = tsr_fw_range_map_head(range, sizeof(**timeline), sizeof(uint64_t));
 	return *timeline ? TSR_FW_OK : tsr_fw_fault(TSR_HW_BAD_RANGE, id);
 }
@@ -148,6 +152,7 @@ static struct tsr_hw_fault find_timeline(const struct request *request, struct t
 static struct tsr_hw_fault create_queue(struct request *request)
 {
 	const struct tsr_hw_command *command = request->command;
+	bool timed = command->flags & TSR_HW_QUEUE_TIMED;
 	uint32_t depth = command->create_queue.depth;
 	struct tsr_hw_timeline *timeline = NULL;
 	struct tsr_fw *fw = request->fw;
@@ -160,7 +165,7 @@ static struct tsr_hw_fault create_queue(struct request *request)
 	if (!depth || (depth & (depth - 1)) || depth > TSR_HW_MAX_QUEUE_DEPTH ||
 	    command->create_queue.priority > TSR_HW_PRIORITY_HIGH)
 		return tsr_fw_fault(TSR_HW_BAD_COMMAND, 0);
-	if (command->create_queue.timeline)
+	if (command->create_queue.timeline || timed)
 		TSR_FW_TRY(find_timeline(request, &range, &timeline));
 
 	progress = tsr_fw_notice_create(fw, TSR_HW_PROGRESS);
@@ -180,6 +185,8 @@ static struct tsr_hw_fault create_queue(struct request *request)
 		queue->held = &range.buffer->object;
 		queue->held->holds++;
 	}
+	if (timed)
+		queue->times = range;
 	atomic_store(&fw->queues[command->queue], queue);
 	return TSR_FW_OK;
 }
@@ -249,7 +256,8 @@ static const struct handler {
 	HANDLER(BIND) = { bind, CONTEXT,
 			  TSR_HW_BIND_DEVICE | TSR_HW_BIND_CLEAR | TSR_HW_BIND_READ_ONLY },
 	HANDLER(UNBIND) = { revoke, CONTEXT, 0 },
-	HANDLER(CREATE_QUEUE) = { create_queue, CONTEXT, TSR_HW_QUEUE_BOUNDED },
+	HANDLER(CREATE_QUEUE) = { create_queue, CONTEXT,
+				  TSR_HW_QUEUE_BOUNDED | TSR_HW_QUEUE_TIMED },
 	HANDLER(DESTROY_QUEUE) = { destroy_queue, QUEUE, 0 },
 	HANDLER(LOAD) = { load, CONTEXT, 0 },
 	HANDLER(UNLOAD) = { revoke, CONTEXT, 0 },

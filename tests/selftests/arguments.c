@@ -95,7 +95,7 @@ IOCTL(buffer_create, BUFFER_CREATE, 40, 16, make_buffer_create,
       { RESERVED(buffer_create, flags, 0) });
 IOCTL(buffer_info, BUFFER_INFO, 40, 4, make_buffer_info, FLAGS_AND_PAD(buffer_info, 0));
 IOCTL(queue_create, QUEUE_CREATE, 32, 8, make_queue_create,
-      FLAGS_AND_PAD(queue_create, DRM_TESSERA_QUEUE_BOUNDED));
+      FLAGS_AND_PAD(queue_create, DRM_TESSERA_QUEUE_BOUNDED | DRM_TESSERA_QUEUE_TIMED));
 IOCTL(queue_destroy, QUEUE_DESTROY, 8, 4, make_with_queue, { RESERVED(queue_destroy, flags, 0) });
 IOCTL(program_load, PROGRAM_LOAD, 56, 24, make_program_load, FLAGS_AND_PAD(program_load, 0));
 IOCTL(program_unload, PROGRAM_UNLOAD, 8, 4, make_program_unload,

@@ -59,6 +59,43 @@ TEST_F(monitoring, sysfs_describes_the_card_to_anyone)
 	EXPECT_EQ(total - MIB, file_number(CARD_SYSFS "memory_free"));
 }
 
+TEST_F(monitoring, the_card_s_busy_time_outlasts_a_context)
+{
+	uint64_t before = file_number(CARD_SYSFS "counters/busy_ns"), busy;
+	int fd = card_open();
+	struct spinner spinner = spinner_prepare(fd);
+
+	EXPECT_EQ(2, file_number(CARD_SYSFS "contexts"));
+	EXPECT_EQ(card_query(fd).num_cores, file_number(CARD_SYSFS "cores"));
+	submit(fd, queue_create(fd), spinner.launch.command);
+	AWAIT(file_number(CARD_SYSFS "counters/busy_ns") > before + 10 * MILLISECOND);
+	busy = fdinfo_field(fd, "drm-engine-compute:");
+	ASSERT_EQ(0, try_reset(self->fd));
+	close(fd);
+	EXPECT_LE(before + busy, file_number(CARD_SYSFS "counters/busy_ns"));
+}
+
+TEST_F(monitoring, a_timed_queue_tells_when_each_command_ran)
+{
+	struct buffer page = host_buffer(self->fd, PAGE);
+	struct drm_tessera_queue_create args = { .flags = DRM_TESSERA_QUEUE_TIMED, .depth = 2 };
+	const struct tsr_hw_times *times = page.data + TSR_HW_TIMELINE_SIZE;
+	uint32_t queue;
+
+	EXPECT_EQ(-ESTALE, try_queue(self->fd, args, NULL));
+	args.timeline = page.id;
+	ASSERT_EQ(0, try_queue(self->fd, args, &queue));
+	submit(self->fd, queue, nop());
+	wait_for(self->fd, queue, submit(self->fd, queue, nop()));
+	EXPECT_LT(0, times[1].start_ns);
+	EXPECT_LE(times[1].start_ns, times[1].end_ns);
+	EXPECT_LE(times[1].end_ns, times[0].start_ns);
+	EXPECT_EQ(0, times[2].end_ns);
+
+	args.timeline_offset = PAGE - TSR_HW_TIMELINE_SIZE - sizeof(*times);
+	EXPECT_EQ(-ERANGE, try_queue(self->fd, args, NULL));
+}
+
 TEST_F(monitoring, counters_tell_the_two_ways_of_submitting_apart)
 {
 	uint32_t queue = queue_create(self->fd);

@@ -283,9 +283,15 @@ enum drm_tessera_priority {
  */
 #define DRM_TESSERA_QUEUE_BOUNDED (1u << 0)
 
+/*
+ * The card notes when each command starts and ends, in an array of struct tsr_hw_times that follows
+ * the timeline. Without a timeline, or without room for the array, the card refuses the queue.
+ */
+#define DRM_TESSERA_QUEUE_TIMED (1u << 1)
+
 /**
  * struct drm_tessera_queue_create - Argument of DRM_IOCTL_TESSERA_QUEUE_CREATE.
- * @flags: DRM_TESSERA_QUEUE_BOUNDED, or zero.
+ * @flags: Any of DRM_TESSERA_QUEUE_BOUNDED and DRM_TESSERA_QUEUE_TIMED.
  * @depth: The most unfinished commands: a power of two, up to &drm_tessera_card.max_queue_depth.
  * @priority: An &enum drm_tessera_priority.
  * @timeline: The id of a writable host buffer in which the card keeps a struct tsr_hw_timeline,

@@ -222,6 +222,8 @@ enum tsr_hw_op {
 #define TSR_HW_BIND_READ_ONLY 0x04
 /* CREATE_QUEUE: refuse every command that uses a channel. */
 #define TSR_HW_QUEUE_BOUNDED 0x01
+/* CREATE_QUEUE: keep a struct tsr_hw_times for each command. The queue must have a timeline. */
+#define TSR_HW_QUEUE_TIMED 0x02
 
 #define TSR_HW_MAX_QUEUE_DEPTH 4096
 
@@ -378,6 +380,17 @@ struct tsr_hw_timeline {
 };
 
 #define TSR_HW_TIMELINE_SIZE 64 /* what to set aside for one */
+
+/*
+ * When a command reached the head of its queue and got a core, and when it ended, by the card's own
+ * monotonic clock. A timed queue has an array of as many as its depth, TSR_HW_TIMELINE_SIZE bytes
+ * after the start of its timeline. The card writes the entry at a point modulo that depth before
+ * the timeline shows the point.
+ */
+struct tsr_hw_times {
+	__le64 start_ns;
+	__le64 end_ns;
+};
 
 enum tsr_hw_completion_type {
 	TSR_HW_PROGRESS = 1, /* of @queue; one entry may stand for many commands */

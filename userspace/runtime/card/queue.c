@@ -85,6 +85,8 @@ static struct tsr_error *start_queue(struct tsr_card *card, struct queue *queue,
 	};
 	int status;
 
+	if (card->backend.timed)
+		create.flags |= DRM_TESSERA_QUEUE_TIMED;
 	if (card->uses_uring && !(options->flags & TSR_QUEUE_EXTERNAL)) {
 		status = start_ring(&queue->ring);
 		if (status && card->needs_uring)
@@ -121,7 +123,7 @@ struct tsr_error *tsr_card_create_queue(struct tsr_backend *backend,
 
 	if (!queue)
 		return tsr_error_no_memory();
-	queue->timeline.size = TSR_HW_TIMELINE_SIZE;
+	queue->timeline.size = TSR_HW_TIMELINE_SIZE + (backend->timed ? TSR_TIMES_SIZE : 0);
 	error = tsr_card_create_region(backend, &queue->timeline);
 	if (!error)
 		error = start_queue(tsr_card_of(backend), queue, options);
