@@ -53,6 +53,7 @@ def describe_hardware(options: Namespace, card: Path) -> machine.Hardware:
         cards=options.devices,
         card_command=[os.path.normpath(card), *memory, *options.device_arg],
         iommu=options.iommu,
+        disk=options.disk,
         terminal=os.isatty(1),
     )
 
@@ -91,7 +92,10 @@ def run(options: Namespace, installation: Installation) -> int:
     if options.print_path == "source":
         print(kernels.source())
         return 0
-    kernel = kernels.debug() if options.debug_kernel else kernels.stock()
+    if options.kernel:
+        kernel = kernels.unpacked(options.kernel)
+    else:
+        kernel = kernels.debug() if options.debug_kernel else kernels.stock()
     if options.print_path == "headers":
         print(kernel.headers)
         return 0
@@ -100,6 +104,8 @@ def run(options: Namespace, installation: Installation) -> int:
     if options.coverage:
         options.coverage.mkdir(parents=True, exist_ok=True)
     built, driver, needed = None, None, [*HOST_FILE_MODULES, *options.load]
+    if options.disk:
+        needed.append("virtio_blk")
     if not options.no_module:
         built = modules.build(installation.module_source, kernel, options.coverage is not None)
         driver = (built / "tessera.ko").read_bytes()

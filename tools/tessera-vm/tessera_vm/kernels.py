@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""The two guest kernels: Debian's own, and a debug kernel built from Debian's source."""
+"""The guest kernels: Debian's own, and a debug kernel built from Debian's source."""
 
 import hashlib
 from dataclasses import dataclass
@@ -23,14 +23,21 @@ def source() -> Path:
     return cache.entry("source", debian.fetch_source)
 
 
+def unpacked(folder: Path) -> Kernel:
+    """Return the one kernel whose Debian packages were unpacked in the folder."""
+    # Debian 13 moved /lib into /usr, and its backports keep the image beside the modules.
+    found = {path.resolve() for top in ("", "usr/") for path in folder.glob(f"{top}lib/modules/*")}
+    if len(found) == 1:
+        home = found.pop()
+        headers = folder.resolve() / f"usr/src/linux-headers-{home.name}"
+        for image in (folder / f"boot/vmlinuz-{home.name}", home / "vmlinuz"):
+            if image.is_file():
+                return Kernel(image, headers, home / "kernel")
+    raise VmError(f"{folder} must hold one kernel (unpack its packages there with dpkg-deb -x)")
+
+
 def stock() -> Kernel:
-    folder = cache.entry("stock", debian.fetch_binaries)
-    image = next(folder.glob("boot/vmlinuz-*"))
-    release = image.name.removeprefix("vmlinuz-")
-    # Debian 13 moved /lib into /usr.
-    places = (folder / top / release / "kernel" for top in ("lib/modules", "usr/lib/modules"))
-    modules = next(place for place in places if place.is_dir())
-    return Kernel(image, folder / f"usr/src/linux-headers-{release}", modules)
+    return unpacked(cache.entry("stock", debian.fetch_binaries))
 
 
 def debug() -> Kernel:

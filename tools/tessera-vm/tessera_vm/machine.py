@@ -25,6 +25,7 @@ class Hardware:
     cards: int
     card_command: list[str]
     iommu: bool
+    disk: Path | None
     terminal: bool  # whether standard output is a terminal in the guest too
 
 
@@ -95,6 +96,9 @@ def add_board(line: CommandLine, hardware: Hardware, ram: int) -> None:
     line.add("-global", "ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off")
     if hardware.iommu:
         line.add("-device", "intel-iommu")
+    if hardware.disk:
+        name = str(hardware.disk.resolve(strict=True)).replace(",", ",,")
+        line.add("-drive", f"if=virtio,format=raw,cache=unsafe,file={name}")
     share = "local,security_model=none,multidevs=remap"
     line.add("-virtfs", f"{share},mount_tag=root,path=/,readonly=on")
     line.add("-virtfs", f"{share},mount_tag=cwd,path=.")

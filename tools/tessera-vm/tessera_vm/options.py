@@ -84,8 +84,10 @@ def parse(version: str) -> argparse.Namespace:
     add("--cpus", type=count(1, 16), default=2, metavar="N", help="processors (default 2)")
     add("--memory", type=size, default="2G", metavar="SIZE", help="memory (default 2G)")
     add("--iommu", action="store_true", help="add an Intel IOMMU, with translation on")
+    add("--disk", type=Path, metavar="FILE", help="add a raw disk image, as /dev/vda")
 
     add = parser.add_argument_group("the kernel").add_argument
+    add("--kernel", type=Path, metavar="DIR", help="use the Debian kernel that is unpacked in DIR")
     add("--debug-kernel", action="store_true", help="use KASAN, lockdep, kmemleak and more")
     add("--coverage", type=Path, metavar="DIR", help="with --debug-kernel, put gcov's files in DIR")
     for name, metavar, text in (
@@ -103,6 +105,8 @@ def parse(version: str) -> argparse.Namespace:
         parser.error("no command (try: tessera-vm -- tessera list)")
     if options.coverage and (options.no_module or not options.debug_kernel):
         parser.error("--coverage needs --debug-kernel and the module")
+    if options.kernel and options.debug_kernel:
+        parser.error("choose one of --kernel and --debug-kernel")
     if options.memory < LEAST_MEMORY:
         parser.error(f"the guest needs at least --memory {LEAST_MEMORY // MIB}M")
     return options
