@@ -2,6 +2,7 @@
 library_sources = []
 library_variants = [] # static libraries built for one instruction set
 subdir('error')
+subdir('trace')
 subdir('layout')
 subdir('files')
 subdir('compiler')

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # These use the public API alone, on whichever device the environment names.
-runtime_deps = [tessera_dep, cmocka, threads, libdrm, liburing]
+runtime_deps = [tessera_dep, cmocka, json, threads, libdrm, liburing]
 runtime_fixture = static_library('runtime_fixture', 'fixture.c', dependencies: runtime_deps)
 
 foreach name, suite : {
@@ -11,6 +11,7 @@ foreach name, suite : {
   'feeds': 'runtime',
   'host_calls': 'runtime',
   'lifetimes': 'runtime',
+  'trace': 'runtime',
   'embedded': 'runtime-embedded',
   'card': 'runtime-card',
 }

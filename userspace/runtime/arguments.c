@@ -169,6 +169,7 @@ struct tsr_error *tsr_executable_launch(struct tsr_executable *executable,
 					const struct tsr_launch_options *options,
 					struct tsr_event **done)
 {
+	TSR_TRACE_CALL();
 	struct call call = { .executable = executable, .args = args, .results = results };
 
 	if (options && options->size == sizeof(*options))

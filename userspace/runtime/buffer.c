@@ -48,6 +48,8 @@ struct tsr_error *tsr_buffer_make(struct tsr_device *device, const struct tsr_sh
 struct tsr_error *tsr_buffer_create(struct tsr_device *device, const struct tsr_shape *shape,
 				    struct tsr_buffer **buffer)
 {
+	TSR_TRACE_CALL();
+
 	return tsr_buffer_make(device, shape, 0, buffer);
 }
 

@@ -108,6 +108,7 @@ static struct tsr_error *build_run(struct tsr_work *work, struct tsr_job *job)
 	to.offset += run->to_offset;
 	from.offset += run->from_offset;
 	tsr_job_add_copy(job, to, from, run->length);
+	tsr_job_label(job, "copy", "copy on device", run->length);
 	return NULL;
 }
 
@@ -151,6 +152,7 @@ struct tsr_error *tsr_buffer_copy(struct tsr_buffer *to, struct tsr_buffer *from
 				  const struct tsr_copy_options *caller_options,
 				  struct tsr_event **done)
 {
+	TSR_TRACE_CALL();
 	struct tsr_copy_options options;
 	struct tsr_event *event;
 

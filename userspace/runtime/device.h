@@ -5,7 +5,9 @@
 
 #include "runtime/heap.h"
 #include "runtime/thread.h"
+#include "trace/trace.h"
 
+struct tsr_recorder;
 struct tsr_service;
 
 struct tsr_device {
@@ -33,7 +35,14 @@ struct tsr_device {
 	struct tsr_service *notifier; /* for the caller's callbacks */
 	size_t host_threads; /* that serve sends and recvs */
 	pthread_cond_t host_threads_ended;
+	struct tsr_recorder *recorder;
+	uint64_t clock_offset; /* add it to a time of the device's to get the host's */
 };
+
+static inline bool tsr_device_is_traced(const struct tsr_device *device)
+{
+	return tsr_tracing() && device->backend->timed;
+}
 
 /* In the child of a fork() no lock can be trusted and no thread exists, so nothing is touched. */
 static inline bool tsr_device_is_inherited(const struct tsr_device *device)

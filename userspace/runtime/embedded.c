@@ -35,7 +35,7 @@ struct queue {
 	uint32_t timeline_id;
 	_Alignas(CACHE_LINE) char before[CACHE_LINE - sizeof(uint64_t)];
 	struct tsr_hw_timeline timeline;
-	char after[TSR_HW_TIMELINE_SIZE];
+	char after[TSR_HW_TIMELINE_SIZE]; /* and then the times, if it is timed */
 };
 
 static const uint32_t never_lost;
@@ -177,6 +177,7 @@ static struct tsr_error *start_queue(struct embedded *embedded, struct queue *qu
 	queue->base.id &= TSR_HW_ID_SLOT_MASK;
 	queue->base.timeline = &queue->timeline;
 	command.flags = options->flags & TSR_QUEUE_BOUNDED ? TSR_HW_QUEUE_BOUNDED : 0;
+	command.flags |= embedded->backend.timed ? TSR_HW_QUEUE_TIMED : 0;
 	command.queue = queue->base.id;
 	command.create_queue.depth = TSR_QUEUE_DEPTH;
 	command.create_queue.priority = TSR_HW_PRIORITY_NORMAL + options->priority;
@@ -192,14 +193,15 @@ static struct tsr_error *create_queue(struct tsr_backend *backend,
 				      const struct tsr_queue_options *options,
 				      struct tsr_backend_queue **created)
 {
-	struct queue *queue = aligned_alloc(_Alignof(struct queue), sizeof(*queue));
+	size_t size = sizeof(struct queue) + (backend->timed ? TSR_TIMES_SIZE : 0);
+	struct queue *queue = aligned_alloc(_Alignof(struct queue), size);
 	struct embedded *embedded = embedded_of(backend);
 	struct tsr_error *error;
 
 	if (!queue)
 		return tsr_error_no_memory();
-	memset(queue, 0, sizeof(*queue));
-	error = bind_memory(embedded, queue, sizeof(*queue), false, &queue->timeline_id);
+	memset(queue, 0, size);
+	error = bind_memory(embedded, queue, size, false, &queue->timeline_id);
 	if (!error) {
 		error = start_queue(embedded, queue, options);
 		if (error)

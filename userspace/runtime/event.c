@@ -35,7 +35,8 @@ static struct tsr_error *outcome(struct tsr_job *job)
 {
 	struct tsr_error *error;
 
-	if (!job->has_host_part && tsr_job_went_well(job))
+	/* A traced job is reaped at once, so that it is never shown to outlast the wait for it. */
+	if (!job->has_host_part && tsr_job_went_well(job) && !tsr_tracing())
 		return NULL;
 	tsr_device_lock(job->device);
 	error = tsr_job_outcome(job);
@@ -66,6 +67,7 @@ void tsr_event_destroy(struct tsr_event *event)
 
 struct tsr_error *tsr_event_wait(struct tsr_event *event, int64_t timeout_ns)
 {
+	TSR_TRACE_CALL();
 	struct tsr_job *job = event->job;
 
 	TSR_TRY(tsr_device_check(job->device));

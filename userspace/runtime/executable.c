@@ -165,6 +165,7 @@ static struct tsr_error *load_constants(struct tsr_executable *executable)
 struct tsr_error *tsr_executable_load(struct tsr_device *device, struct tsr_program *program,
 				      struct tsr_executable **new_executable)
 {
+	TSR_TRACE_CALL();
 	struct tsr_executable *executable;
 	struct tsr_error *error;
 

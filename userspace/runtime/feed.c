@@ -543,6 +543,8 @@ static struct tsr_error *copy_item(struct tsr_feed *feed, const struct tsr_tenso
 struct tsr_error *tsr_feed_push(struct tsr_feed *feed, const struct tsr_tensor *item, size_t count,
 				int64_t timeout_ns)
 {
+	TSR_TRACE_CALL();
+
 	if (feed->channel->to_host)
 		return tsr_error_create(TSR_INVALID, "cannot push to an outfeed: pop from it");
 	return copy_item(feed, item, count, timeout_ns);
@@ -551,6 +553,8 @@ struct tsr_error *tsr_feed_push(struct tsr_feed *feed, const struct tsr_tensor *
 struct tsr_error *tsr_feed_pop(struct tsr_feed *feed, const struct tsr_tensor *item, size_t count,
 			       int64_t timeout_ns)
 {
+	TSR_TRACE_CALL();
+
 	if (!feed->channel->to_host)
 		return tsr_error_create(TSR_INVALID, "cannot pop from an infeed: push to it");
 	return copy_item(feed, item, count, timeout_ns);
@@ -559,6 +563,8 @@ struct tsr_error *tsr_feed_pop(struct tsr_feed *feed, const struct tsr_tensor *i
 struct tsr_error *tsr_feed_acquire(struct tsr_feed *feed, void **slots, size_t count,
 				   int64_t timeout_ns)
 {
+	TSR_TRACE_CALL();
+
 	TSR_TRY(check_count(feed, count));
 	TSR_TRY(begin_turn(feed, timeout_ns));
 	for (size_t i = 0; i < count; i++)

@@ -137,6 +137,8 @@ static struct tsr_error *serve_recv(struct tsr_job *job, const struct call *call
 
 static struct tsr_error *serve_call(struct tsr_job *job, struct call *call)
 {
+	TSR_TRACE_SPAN(verb(call->wanted));
+
 	if (!call->item) {
 		call->item = tsr_item_create(&call->wanted->info);
 		call->packed = calloc(1, call->wanted->item_size);

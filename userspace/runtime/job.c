@@ -102,6 +102,7 @@ struct tsr_job *tsr_job_create(struct tsr_device *device)
 	job->has_host_part = false;
 	job->reaped = false;
 	job->describe = NULL;
+	job->trace.name = NULL;
 	job->commands.count = 0;
 	return job;
 }
@@ -375,6 +376,8 @@ struct tsr_error *tsr_job_record(struct tsr_job *job, uint64_t deadline)
 		link_hold(&job->holds.items[i]);
 	job->refs++;
 	TAILQ_INSERT_TAIL(&lane->jobs, job, link);
+	if (tsr_device_is_traced(job->device))
+		tsr_job_trace_submitted(job);
 	return NULL;
 }
 
@@ -448,6 +451,8 @@ void tsr_lane_reap(struct tsr_lane *lane, uint64_t point)
 		TAILQ_REMOVE(&lane->jobs, job, link);
 		if (failure <= job->last)
 			note_failure(job, failure);
+		if (tsr_device_is_traced(job->device))
+			tsr_job_trace_ended(job);
 		while (job->holds.count)
 			unlink_hold(&job->holds.items[--job->holds.count]);
 		drop_dependencies(job);

@@ -7,6 +7,7 @@
 #ifndef TSR_RUNTIME_JOB_H
 #define TSR_RUNTIME_JOB_H
 
+#include "runtime/job_trace.h"
 #include "runtime/lane.h"
 
 enum tsr_access {
@@ -72,6 +73,7 @@ struct tsr_job {
 	struct tsr_error *(*describe)(const struct tsr_job *job, const struct tsr_hw_fault *fault);
 	void *subject; /* for @describe */
 	void *profile; /* passed to free() with the job */
+	struct tsr_job_trace trace;
 
 	/* These outlive it, for the next job in the same memory. */
 	struct tsr_extent *table;
@@ -118,6 +120,15 @@ void tsr_job_follow(struct tsr_job *job, struct tsr_job *earlier, bool needs_suc
 void tsr_job_add(struct tsr_job *job, const struct tsr_hw_command *command);
 void tsr_job_add_copy(struct tsr_job *job, struct tsr_hw_binding to, struct tsr_hw_binding from,
 		      uint64_t length);
+
+/* How a trace shows the job. The strings must last until it is reaped. */
+static inline void tsr_job_label(struct tsr_job *job, const char *category, const char *name,
+				 uint64_t bytes)
+{
+	job->trace.category = category;
+	job->trace.name = name;
+	job->trace.bytes = bytes;
+}
 
 /* Has @release called once the job needs @object no more: at once, if this returns false. */
 bool tsr_job_keep(struct tsr_job *job, tsr_release_fn *release, void *object);

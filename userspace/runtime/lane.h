@@ -28,6 +28,8 @@ struct tsr_lane {
 		uint64_t point;
 		bool may_fail;
 	} gate;
+	int track; /* in the trace, or 0 */
+	uint64_t traced_until;
 
 	/* Protects @pending, and serialises the back end's submit(). */
 	pthread_mutex_t lock;

@@ -245,6 +245,7 @@ static struct tsr_error *build(struct tsr_work *work, struct tsr_job *job)
 	launch->scratch = NULL;
 	launch->host_calls = NULL;
 	tsr_job_keep_executable(job, executable);
+	tsr_job_label(job, "device", program->info.name, 0);
 	TSR_TRY(stamp_buffers(launch, job->device));
 	TSR_TRY(reserve_table(launch, job, count));
 	for (size_t i = 0; i < program->info.result_count; i++)

@@ -49,6 +49,7 @@ static struct tsr_error *check_size(const void *data, size_t size)
 struct tsr_error *tsr_memory_create(struct tsr_device *device, size_t size,
 				    struct tsr_memory **memory)
 {
+	TSR_TRACE_CALL();
 	struct tsr_memory model = { .device = device, .region.size = size, .size = size };
 	struct tsr_error *error;
 
@@ -67,6 +68,7 @@ struct tsr_error *tsr_memory_create(struct tsr_device *device, size_t size,
 struct tsr_error *tsr_memory_pin(struct tsr_device *device, void *data, size_t size,
 				 struct tsr_memory **memory)
 {
+	TSR_TRACE_CALL();
 	struct tsr_memory model = { .device = device, .data = data, .size = size };
 	size_t page = sysconf(_SC_PAGESIZE), lead = (uintptr_t)data % page;
 
@@ -82,6 +84,7 @@ struct tsr_error *tsr_memory_pin(struct tsr_device *device, void *data, size_t s
 struct tsr_error *tsr_memory_import(struct tsr_device *device, int dmabuf_fd,
 				    struct tsr_memory **memory)
 {
+	TSR_TRACE_CALL();
 	struct tsr_memory model = { .device = device };
 	struct tsr_error *error;
 

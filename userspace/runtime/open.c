@@ -7,6 +7,7 @@
 #include "runtime/converter.h"
 #include "runtime/embedded.h"
 #include "runtime/queue.h"
+#include "runtime/recorder.h"
 #include "runtime/service.h"
 
 /* For threads that only wait. Those that the embedded device puts to work have their own. */
@@ -138,6 +139,7 @@ static void destroy(struct tsr_device *device)
 	tsr_device_unlock(device);
 	tsr_service_destroy(device->watcher);
 	tsr_service_destroy(device->notifier);
+	tsr_recorder_stop(device);
 
 	tsr_device_reap(device);
 	tsr_converters_trim(device, 0);
@@ -166,6 +168,7 @@ static struct tsr_error *set_up(struct tsr_device *device, const struct tsr_devi
 	if (options->memory_limit && options->memory_limit < limit)
 		limit = options->memory_limit;
 	device->backend->spin_ns = choose_spin_ns(options);
+	device->backend->timed = tsr_tracing();
 	tsr_forks_watch();
 	device->forks = tsr_forks;
 	device->destroy = destroy;
@@ -174,12 +177,15 @@ static struct tsr_error *set_up(struct tsr_device *device, const struct tsr_devi
 	pthread_cond_init(&device->host_threads_ended, NULL);
 	tsr_heap_init(&device->memory, device->backend, true, limit);
 	tsr_heap_init(&device->host_memory, device->backend, false, INT64_MAX);
-	return tsr_queue_make(device, &defaults, &device->queue);
+	TSR_TRY(tsr_queue_make(device, &defaults, &device->queue));
+	return device->backend->timed ? tsr_recorder_start(device) : NULL;
 }
 
-struct tsr_error *tsr_device_open(const char *name, const struct tsr_device_options *caller_options,
-				  struct tsr_device **new_device)
+static struct tsr_error *open_device(const char *name,
+				     const struct tsr_device_options *caller_options,
+				     struct tsr_device **new_device)
 {
+	TSR_TRACE_SPAN("tsr_device_open");
 	struct tsr_device_options options;
 	struct tsr_device *device;
 	struct tsr_error *error;
@@ -201,6 +207,13 @@ struct tsr_error *tsr_device_open(const char *name, const struct tsr_device_opti
 	else
 		*new_device = device;
 	return error;
+}
+
+struct tsr_error *tsr_device_open(const char *name, const struct tsr_device_options *options,
+				  struct tsr_device **device)
+{
+	TSR_TRY(tsr_trace_start());
+	return open_device(name, options, device);
 }
 
 void tsr_device_close(struct tsr_device *device)

@@ -52,6 +52,7 @@ struct tsr_error *tsr_queue_create(struct tsr_device *device,
 				   const struct tsr_queue_options *caller_options,
 				   struct tsr_queue **queue)
 {
+	TSR_TRACE_CALL();
 	struct tsr_queue_options options;
 	struct tsr_error *error;
 
@@ -149,6 +150,7 @@ static struct tsr_error *build_fence(struct tsr_work *work, struct tsr_job *job)
 		return error;
 	}
 	tsr_job_add(job, command);
+	tsr_job_label(job, "device", fence->signal ? "signal a syncobj" : "wait for a syncobj", 0);
 	tsr_job_keep(job, close_fence, command);
 	return NULL;
 }
@@ -179,10 +181,14 @@ static struct tsr_error *submit_fence(struct tsr_queue *queue, int fd, uint64_t 
 
 struct tsr_error *tsr_queue_wait_syncobj(struct tsr_queue *queue, int syncobj_fd, uint64_t point)
 {
+	TSR_TRACE_CALL();
+
 	return submit_fence(queue, syncobj_fd, point, false);
 }
 
 struct tsr_error *tsr_queue_signal_syncobj(struct tsr_queue *queue, int syncobj_fd, uint64_t point)
 {
+	TSR_TRACE_CALL();
+
 	return submit_fence(queue, syncobj_fd, point, true);
 }

@@ -38,6 +38,7 @@ static uint64_t next_piece(const struct tsr_staging *staging)
 
 static void move(struct tsr_staging *staging, char *bytes, uint64_t length)
 {
+	TSR_TRACE_SPAN(staging->to_host ? "unpack" : "pack");
 	const struct tsr_copy *plan = &staging->plan;
 	bool large = plan->end - plan->begin >= TSR_COPY_STREAM_SIZE;
 

@@ -138,6 +138,7 @@ static struct tsr_error *fill_with_zeros(struct tsr_device *device, struct tsr_b
 	command.fill.length = block->size;
 	tsr_job_use(job, block, TSR_WRITES);
 	tsr_job_add(job, &command);
+	tsr_job_label(job, "copy", "fill with zeros", block->size);
 	error = tsr_submit_place(job);
 	if (!error)
 		error = tsr_job_record(job, 0);
@@ -153,6 +154,7 @@ static struct tsr_error *fill_with_zeros(struct tsr_device *device, struct tsr_b
 static struct tsr_error *stall(struct tsr_lane *lane, uint64_t point, const struct tsr_work *work,
 			       const char *reason)
 {
+	TSR_TRACE_SPAN(reason);
 	struct tsr_device *device = lane->device;
 
 	if (work->flags & TSR_NONBLOCK && !(work->flags & TSR_SEQUEL)) {

@@ -93,6 +93,7 @@ static struct tsr_error *build(struct tsr_work *work, struct tsr_job *job)
 	transfer->staging = NULL;
 	TSR_TRY(tsr_buffer_check(transfer->buffer, job->device, access, "the buffer"));
 	tsr_job_use(job, transfer->buffer->block, access);
+	tsr_job_label(job, "copy", transfer->to_host ? "copy to host" : "copy to device", length);
 	if (!length)
 		return NULL;
 	if (job->device->backend->ops->set_hook) {
@@ -245,6 +246,7 @@ struct tsr_error *tsr_buffer_write(struct tsr_buffer *buffer, const struct tsr_t
 				   const struct tsr_copy_options *caller_options,
 				   struct tsr_event **done)
 {
+	TSR_TRACE_CALL();
 	struct tsr_copy_options options;
 	struct transfer transfer;
 
@@ -260,6 +262,7 @@ struct tsr_error *tsr_buffer_read(struct tsr_buffer *buffer, const struct tsr_te
 				  const struct tsr_copy_options *caller_options,
 				  struct tsr_event **done)
 {
+	TSR_TRACE_CALL();
 	struct tsr_copy_options options;
 	struct transfer transfer;
 

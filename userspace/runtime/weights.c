@@ -127,6 +127,7 @@ struct tsr_error *tsr_weights_bind(struct tsr_weights *weights,
 				   const struct tsr_executable *executable,
 				   struct tsr_buffer **args, size_t num_args)
 {
+	TSR_TRACE_CALL();
 	const struct tsr_program *program = executable->program;
 	struct tsr_error *error;
 

@@ -6,6 +6,7 @@
 #include "compiler/program/cache.h"
 #include "compiler/program/pipeline.h"
 #include "files/input.h"
+#include "trace/trace.h"
 
 #define KNOWN_FLAGS (TSR_COMPILE_NO_OPTIMIZE | TSR_COMPILE_NO_CACHE | TSR_COMPILE_CHOOSE_LAYOUTS)
 
@@ -98,6 +99,8 @@ static struct tsr_error *get_program(const struct tsr_bytes *input,
 				     const struct tsr_compile_options *options,
 				     struct tsr_program **program)
 {
+	TSR_TRACE_SPAN("compile");
+
 	if (tsr_image_recognize(input))
 		return tsr_error_wrap(load_file(input, options, program), "%s",
 				      options->source_name);
@@ -115,6 +118,7 @@ struct tsr_error *tsr_program_compile(const void *data, size_t size,
 			TSR_INVALID,
 			"tsr_program_compile() needs the source, and a place for the program");
 	*program = NULL;
+	TSR_TRY(tsr_trace_start());
 	TSR_TRY(read_options(&ours, options, "program"));
 	return get_program(&(struct tsr_bytes){ data ? data : "", size, false }, &ours, program);
 }
@@ -132,6 +136,7 @@ struct tsr_error *tsr_program_open(const char *path, const struct tsr_compile_op
 			TSR_INVALID,
 			"tsr_program_open() needs a path, and a place for the program");
 	*program = NULL;
+	TSR_TRY(tsr_trace_start());
 	TSR_TRY(read_options(&ours, options, path));
 	TSR_TRY(tsr_input_open(&input, path));
 	bytes = tsr_bytes_of_input(&input);
