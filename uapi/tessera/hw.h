@@ -36,8 +36,8 @@
 #define TSR_HW_MEMORY_OFFSET 0x200000
 
 /*
- * The firmware's log fills the second half of the control page. It is lines of ASCII in a ring: byte
- * n is at n modulo the size, and is written before @log_written counts it. A reset keeps it.
+ * The firmware's log fills the second half of the control page. It is lines of ASCII in a ring:
+ * byte n is at n modulo the size, and is written before @log_written counts it. A reset keeps it.
  */
 #define TSR_HW_LOG_OFFSET 2048
 #define TSR_HW_LOG_SIZE 2048
@@ -116,7 +116,7 @@ struct tsr_hw_control {
 
 /*
  * The start of a firmware image, in its file and in memory, where it is aligned to 64 bytes. The
- * first four fields are the same in every version. What follows the header is the boot ROM's affair.
+ * first four fields are the same in every version. What follows the header is up to the card.
  */
 struct tsr_hw_image {
 	__le32 magic;
