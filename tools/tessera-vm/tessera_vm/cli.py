@@ -10,7 +10,7 @@ from pathlib import Path
 from types import FrameType
 from typing import NoReturn
 
-from . import initramfs, kernels, machine, modules, session
+from . import initramfs, kernels, machine, modules, riscv, session
 from .messages import EXIT_FAILURE, VmError, say
 from .options import parse
 
@@ -22,6 +22,7 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 class Installation:
     module_source: Path
     device_program: Path
+    riscv_files: riscv.Files
     version: str
 
 
@@ -43,28 +44,37 @@ def die_of(number: int) -> int:
     return 128 + number
 
 
-def describe_hardware(options: Namespace, card: Path) -> machine.Hardware:
+def describe_hardware(options: Namespace, installation: Installation) -> machine.Hardware:
+    card = installation.device_program
     if options.devices and not card.is_file():
         raise VmError(f"cannot find {os.path.normpath(card)} (build or install Tessera again)")
+    if options.firmware == "riscv":
+        riscv.check(installation.riscv_files)
     memory = ["--memory", f"{options.device_memory >> 20}M"] if options.device_memory else []
     return machine.Hardware(
         cpus=options.cpus,
         memory=options.memory,
         cards=options.devices,
         card_command=[os.path.normpath(card), *memory, *options.device_arg],
+        riscv_files=installation.riscv_files if options.firmware == "riscv" else None,
+        firmware_log=options.firmware_log,
+        gdb=options.gdb,
         iommu=options.iommu,
         disk=options.disk,
         terminal=os.isatty(1),
     )
 
 
-def describe_job(options: Namespace, driver: bytes | None) -> initramfs.Job:
+def describe_job(
+    options: Namespace, driver: bytes | None, files: riscv.Files | None
+) -> initramfs.Job:
     return initramfs.Job(
         command=options.command,
         environment=os.environ | {"TESSERA_DEVICE": "accel0"},
         directory=os.getcwd(),
         driver=driver,
-        driver_options=options.module_option,
+        driver_options=(riscv.PATIENT_DRIVER if options.gdb else []) + options.module_option,
+        firmware={riscv.IMAGE_NAME: files.image.read_bytes()} if files else {},
         cards=options.devices,
         terminal=shutil.get_terminal_size() if os.isatty(1) else None,
         coverage=options.coverage is not None,
@@ -76,6 +86,7 @@ def describe_job(options: Namespace, driver: bytes | None) -> initramfs.Job:
 def kernel_options(options: Namespace) -> str:
     # Level 5 passes warnings and worse. Each byte on the emulated serial port is slow.
     words = [f"loglevel={8 if options.verbose else 5}", "printk.devkmsg=on"]
+    words.append(f"firmware_class.path=/{initramfs.FIRMWARE}")
     if options.iommu:
         words.append("intel_iommu=on")
     return " ".join(words + options.append)
@@ -100,7 +111,7 @@ def run(options: Namespace, installation: Installation) -> int:
         print(kernel.headers)
         return 0
 
-    hardware = describe_hardware(options, installation.device_program)
+    hardware = describe_hardware(options, installation)
     if options.coverage:
         options.coverage.mkdir(parents=True, exist_ok=True)
     built, driver, needed = None, None, [*HOST_FILE_MODULES, *options.load]
@@ -110,7 +121,7 @@ def run(options: Namespace, installation: Installation) -> int:
         built = modules.build(installation.module_source, kernel, options.coverage is not None)
         driver = (built / "tessera.ko").read_bytes()
         needed += modules.needs(driver)
-    job = describe_job(options, driver)
+    job = describe_job(options, driver, hardware.riscv_files)
     archive = initramfs.pack(job, modules.in_load_order(kernel, needed))
 
     with machine.start(hardware, kernel.image, archive, kernel_options(options)) as guest:

@@ -13,6 +13,7 @@ from .processes import find_program
 
 INIT = Path(__file__).with_name("init.sh")
 HOME = "run/tessera-vm"
+FIRMWARE = f"{HOME}/firmware"
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Job:
     directory: str
     driver: bytes | None
     driver_options: list[str]
+    firmware: Mapping[str, bytes]  # images, by the names that the driver asks for
     cards: int
     terminal: os.terminal_size | None  # of standard output, if it is one
     coverage: bool
@@ -71,11 +73,22 @@ def pack(job: Job, modules: Mapping[str, bytes]) -> bytes:
         f"{HOME}/job": job_script(job, list(modules)),
         f"{HOME}/end-mark": job.end_mark,
         **{f"modules/{name}.ko": image for name, image in modules.items()},
+        **{f"{FIRMWARE}/{name}": image for name, image in job.firmware.items()},
     }
     if job.driver is not None:
         files[f"{HOME}/tessera.ko"] = job.driver
 
-    folders = ("dev", "proc", "sys", "host", "modules", "run", HOME)
+    folders = (
+        "dev",
+        "proc",
+        "sys",
+        "host",
+        "modules",
+        "run",
+        HOME,
+        FIRMWARE,
+        f"{FIRMWARE}/tessera",
+    )
     members = [(name, stat.S_IFDIR | 0o755, b"") for name in folders]
     members += [(name, stat.S_IFREG | 0o755, content) for name, content in files.items()]
     members.append(("TRAILER!!!", 0, b""))

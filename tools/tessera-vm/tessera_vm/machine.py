@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import riscv
 from .processes import child, find_program
 
 MAX_CARDS = 8  # the functions of the one slot that holds their root ports
@@ -24,6 +25,9 @@ class Hardware:
     memory: int
     cards: int
     card_command: list[str]
+    riscv_files: riscv.Files | None  # unless the firmware runs on the host
+    firmware_log: Path | None
+    gdb: Path | None
     iommu: bool
     disk: Path | None
     terminal: bool  # whether standard output is a terminal in the guest too
@@ -114,12 +118,27 @@ def add_card(line: CommandLine, index: int) -> tuple[socket.socket, socket.socke
     return link, line.port(f"control{index}")
 
 
+def ram_file_size(hardware: Hardware) -> int:
+    """A RISC-V card sees the file as a BAR, whose size is a power of two. The excess is a hole."""
+    return 1 << (hardware.memory - 1).bit_length() if hardware.riscv_files else hardware.memory
+
+
+def card_extras(stack: ExitStack, hardware: Hardware, index: int) -> riscv.CardExtras:
+    if not hardware.riscv_files:
+        return riscv.CardExtras()
+    extras = riscv.card_extras(
+        stack, index, hardware.riscv_files, hardware.firmware_log, hardware.gdb
+    )
+    extras.argv += ["--guest-ram-size", str(hardware.memory)]
+    return extras
+
+
 @contextmanager
 def start(hardware: Hardware, image: Path, initramfs: bytes, options: str) -> Iterator[Machine]:
     with ExitStack() as running:
         with ExitStack() as handed_over:
             line = CommandLine(handed_over)
-            ram = line.memory_file("guest-ram", hardware.memory)
+            ram = line.memory_file("guest-ram", ram_file_size(hardware))
             add_board(line, hardware, ram)
             initrd = line.memory_file("initramfs", len(initramfs), initramfs)
             line.add("-kernel", str(image), "-initrd", f"/proc/self/fd/{initrd}")
@@ -137,8 +156,10 @@ def start(hardware: Hardware, image: Path, initramfs: bytes, options: str) -> It
                 link, control = (
                     handed_over.enter_context(s).fileno() for s in add_card(line, index)
                 )
-                argv = [*hardware.card_command, "--guest-ram", f"/proc/self/fd/{ram}"]
+                extras = card_extras(running, hardware, index)
+                argv = [*hardware.card_command, *extras.argv, "--guest-ram", f"/proc/self/fd/{ram}"]
                 argv += ["--socket-fd", str(link), "--control-fd", str(control)]
-                cards.append(running.enter_context(child(argv, output=2, fds=(ram, link, control))))
+                fds = [ram, link, control, *extras.fds]
+                cards.append(running.enter_context(child(argv, output=2, fds=fds)))
             running.enter_context(child(line.argv, output=2, fds=line.fds))
         yield Machine(cards, streams)

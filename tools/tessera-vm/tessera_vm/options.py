@@ -11,6 +11,7 @@ from .machine import MAX_CARDS
 
 MIB = 1 << 20
 LEAST_MEMORY = 256 * MIB
+MOST_RISCV_MEMORY, MOST_RISCV_DEVICE_MEMORY = 8192 * MIB, 8190 * MIB
 
 DESCRIPTION = """\
 Boot a guest with Tessera cards and their driver, and run COMMAND there as root.
@@ -86,6 +87,16 @@ def parse(version: str) -> argparse.Namespace:
     add("--iommu", action="store_true", help="add an Intel IOMMU, with translation on")
     add("--disk", type=Path, metavar="FILE", help="add a raw disk image, as /dev/vda")
 
+    add = parser.add_argument_group("the firmware").add_argument
+    add(
+        "--firmware",
+        choices=("host", "riscv"),
+        default="host",
+        help="run it on the host (the default), or as an image on an emulated RV64 processor",
+    )
+    add("--firmware-log", type=Path, metavar="FILE", help="with riscv, write its whole log to FILE")
+    add("--gdb", type=Path, metavar="SOCKET", help="with riscv, let gdb attach to it at SOCKET")
+
     add = parser.add_argument_group("the kernel").add_argument
     add("--kernel", type=Path, metavar="DIR", help="use the Debian kernel that is unpacked in DIR")
     add("--debug-kernel", action="store_true", help="use KASAN, lockdep, kmemleak and more")
@@ -107,6 +118,13 @@ def parse(version: str) -> argparse.Namespace:
         parser.error("--coverage needs --debug-kernel and the module")
     if options.kernel and options.debug_kernel:
         parser.error("choose one of --kernel and --debug-kernel")
+    if (options.firmware_log or options.gdb) and options.firmware != "riscv":
+        parser.error("--firmware-log and --gdb need --firmware riscv")
+    if options.firmware == "riscv" and options.memory > MOST_RISCV_MEMORY:
+        parser.error(f"--firmware riscv takes at most --memory {MOST_RISCV_MEMORY // MIB}M")
+    if options.firmware == "riscv" and (options.device_memory or 0) > MOST_RISCV_DEVICE_MEMORY:
+        most = MOST_RISCV_DEVICE_MEMORY // MIB
+        parser.error(f"--firmware riscv takes at most --device-memory {most}M")
     if options.memory < LEAST_MEMORY:
         parser.error(f"the guest needs at least --memory {LEAST_MEMORY // MIB}M")
     return options
