@@ -45,7 +45,9 @@ def die_of(number: int) -> int:
 
 
 def describe_hardware(options: Namespace, installation: Installation) -> machine.Hardware:
-    card = installation.device_program
+    if options.card_program and not options.card_program.is_file():
+        raise VmError(f"cannot find {options.card_program} (--card-program)")
+    card = (options.card_program or installation.device_program).absolute()
     if options.devices and not card.is_file():
         raise VmError(f"cannot find {os.path.normpath(card)} (build or install Tessera again)")
     if options.firmware == "riscv":

@@ -82,6 +82,7 @@ def parse(version: str) -> argparse.Namespace:
         metavar="ARG",
         help="pass ARG to tessera-device, as in --device-arg=--threads=1",
     )
+    add("--card-program", type=Path, metavar="PATH", help="run this in place of tessera-device")
     add("--cpus", type=count(1, 16), default=2, metavar="N", help="processors (default 2)")
     add("--memory", type=size, default="2G", metavar="SIZE", help="memory (default 2G)")
     add("--iommu", action="store_true", help="add an Intel IOMMU, with translation on")
