@@ -15,7 +15,7 @@
 #include <stdint.h>
 
 #define TSR_ISA_MAGIC 0x41534954u /* "TISA" */
-#define TSR_ISA_VERSION 1
+#define TSR_ISA_VERSION 2
 
 #define TSR_ISA_MAX_CODE_SIZE (64u << 20)
 #define TSR_ISA_MAX_BINDINGS 65000
@@ -153,6 +153,13 @@ enum tsr_isa_op {
 	 * one scalar PRED output: true for data.
 	 */
 	TSR_ISA_AWAIT,
+	/*
+	 * Offers a named operation to the engines. If one takes it, that fills the outputs, and the
+	 * program goes on at @target, which lies ahead. If none does, the instructions up to there
+	 * fill them: they are its decomposition. Operands are dense, and have the dimensions and
+	 * types of the source. In the place of a kernel it has a struct tsr_isa_composite.
+	 */
+	TSR_ISA_COMPOSITE,
 
 	/* One input and one output, of one shape and type. */
 	TSR_ISA_COPY,
@@ -306,6 +313,38 @@ struct tsr_isa_vop {
 	uint16_t c;
 	uint64_t imm;
 };
+
+#define TSR_ISA_MAX_ATTRIBUTES 32
+
+enum tsr_isa_attribute_kind {
+	TSR_ISA_INTEGER, /* a boolean too */
+	TSR_ISA_REAL,
+	TSR_ISA_TEXT,
+};
+
+/* The elements of a list are consecutive attributes of one name. */
+struct tsr_isa_attribute {
+	char name[31];
+	uint8_t kind;
+	union {
+		int64_t integer;
+		double real;
+		char text[32];
+	};
+};
+
+/* It fills a whole number of vops. The last byte of each string is zero. */
+struct tsr_isa_composite {
+	char name[56];
+	int32_t version;
+	uint32_t num_attributes;
+	struct tsr_isa_attribute attributes[];
+};
+
+#define TSR_ISA_COMPOSITE_VOPS(num_attributes)                   \
+	((sizeof(struct tsr_isa_composite) +                     \
+	  (num_attributes) * sizeof(struct tsr_isa_attribute)) / \
+	 sizeof(struct tsr_isa_vop))
 
 /* Why the verifier refused code. */
 enum tsr_isa_flaw {

@@ -62,7 +62,8 @@ struct tsr_step {
 	uint8_t ranks[TSR_ROLE_COUNT]; /* once arranged: the dimensions in each role */
 
 	struct tsr_node *sum; /* of a MATMUL: the epilogue's first input */
-	struct tsr_step *target; /* of a JUMP or a BRANCH */
+	struct tsr_step *target; /* of a JUMP, a BRANCH or a COMPOSITE */
+	const struct tsr_op *composite; /* whose name and attributes a COMPOSITE has */
 	struct tsr_step *loop_end; /* of a loop's first LABEL: the JUMP back to it */
 	uint32_t channel; /* a binding */
 	struct tsr_location location;
@@ -155,7 +156,8 @@ static inline bool tsr_step_is_fusible(const struct tsr_step *step)
 
 static inline bool tsr_step_is_control(const struct tsr_step *step)
 {
-	return step->op == TSR_ISA_JUMP || step->op == TSR_ISA_BRANCH || step->op == TSR_STEP_LABEL;
+	return step->op == TSR_ISA_JUMP || step->op == TSR_ISA_BRANCH ||
+	       step->op == TSR_ISA_COMPOSITE || step->op == TSR_STEP_LABEL;
 }
 
 static inline struct tsr_node *tsr_node_resolve(struct tsr_node *node)
