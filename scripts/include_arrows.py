@@ -29,6 +29,7 @@ ARROWS: dict[str, tuple[str, ...]] = {
     "tools/tessera-device": ("uapi", HOST_PORT, "firmware/engines"),
     "scripts": BASE,
     "examples": (PUBLIC,),
+    "examples/port": ("uapi", "firmware/engines"),
     "tests/runtime": (PUBLIC,),
     "tests/selftests": ("uapi", "tools/tessera-device"),
     "tests": ("uapi", "firmware", "userspace", "tools"),

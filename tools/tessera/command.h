@@ -20,6 +20,7 @@ struct settings {
 	const char *operand;
 	struct words operands; /* of a command that takes any number */
 	const char *device, *function, *out, *output, *print_after;
+	const char *compare, *tolerance;
 	struct words args, infeeds;
 	struct words arg_layouts, result_layouts; /* by position, with NULL in the gaps */
 	struct words pack, unpack; /* the input and then the output, or nothing */
@@ -39,6 +40,8 @@ enum option_id {
 	OPTION_OUTPUT,
 	OPTION_TIMEOUT,
 	OPTION_PROFILE,
+	OPTION_COMPARE,
+	OPTION_TOLERANCE,
 	OPTION_PRINT_AFTER,
 	OPTION_TIME_PASSES,
 	OPTION_FUNCTION,

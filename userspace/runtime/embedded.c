@@ -350,7 +350,7 @@ static struct tsr_error *count_threads(uint32_t asked, unsigned int *threads)
 	return NULL;
 }
 
-static struct tsr_error *start_firmware(const struct tsr_device_options *options,
+static struct tsr_error *start_firmware(const struct tsr_device_options *options, bool stock_only,
 					struct tsr_embedded **device)
 {
 	const char *isa = getenv("TESSERA_ISA");
@@ -359,6 +359,7 @@ static struct tsr_error *start_firmware(const struct tsr_device_options *options
 		.num_cpus = options->num_cpus,
 		.spin_ns = options->spin_ns < 0 ? 0 : options->spin_ns,
 		.isa = isa && *isa ? isa : NULL,
+		.stock_only = stock_only,
 	};
 	int status;
 
@@ -379,7 +380,7 @@ static struct tsr_error *start_firmware(const struct tsr_device_options *options
 }
 
 struct tsr_error *tsr_embedded_backend_open(const struct tsr_device_options *options,
-					    struct tsr_backend **backend)
+					    bool stock_only, struct tsr_backend **backend)
 {
 	struct tsr_hw_command create = { .op = TSR_HW_OP_CREATE_CONTEXT };
 	struct embedded *embedded = calloc(1, sizeof(*embedded));
@@ -387,7 +388,7 @@ struct tsr_error *tsr_embedded_backend_open(const struct tsr_device_options *opt
 
 	if (!embedded)
 		return tsr_error_no_memory();
-	error = start_firmware(options, &embedded->device);
+	error = start_firmware(options, stock_only, &embedded->device);
 	if (!error)
 		error = request(embedded, &create);
 	if (error) {
@@ -401,7 +402,7 @@ struct tsr_error *tsr_embedded_backend_open(const struct tsr_device_options *opt
 	embedded->backend.borrows_threads = true;
 	embedded->backend.lost = &never_lost;
 	embedded->backend.info = (struct tsr_device_info){
-		.name = TSR_EMBEDDED_NAME,
+		.name = stock_only ? TSR_EMBEDDED_STOCK_NAME : TSR_EMBEDDED_NAME,
 		.kind = "embedded",
 		.submit = "call",
 		.location = "",

@@ -66,11 +66,13 @@ static struct tsr_error *open_backend(const char *given, const struct tsr_device
 	size_t count;
 
 	if (name && strcmp(name, TSR_EMBEDDED_NAME) == 0)
-		return tsr_embedded_backend_open(options, backend);
+		return tsr_embedded_backend_open(options, false, backend);
+	if (name && strcmp(name, TSR_EMBEDDED_STOCK_NAME) == 0)
+		return tsr_embedded_backend_open(options, true, backend);
 	count = tsr_nodes_find(nodes);
 	if (!name || !*name)
 		return count ? tsr_card_backend_open(nodes, backend) :
-			       tsr_embedded_backend_open(options, backend);
+			       tsr_embedded_backend_open(options, false, backend);
 	for (size_t i = 0; i < count; i++) {
 		if (strcmp(name, nodes[i].name) == 0)
 			return tsr_card_backend_open(&nodes[i], backend);

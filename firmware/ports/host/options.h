@@ -3,6 +3,7 @@
 #ifndef TSR_PORTS_HOST_OPTIONS_H
 #define TSR_PORTS_HOST_OPTIONS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define TSR_HOST_MAX_THREADS 1024
@@ -14,6 +15,7 @@ struct tsr_host_options {
 	unsigned int num_cpus;
 	int64_t spin_ns; /* how long an idle thread polls before it sleeps */
 	const char *isa; /* as for tsr_engines_stock() */
+	bool stock_only; /* leave out the engines of tsr_engines_own() */
 };
 
 #endif

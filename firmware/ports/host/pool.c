@@ -329,6 +329,10 @@ int tsr_pool_start(struct tsr_pool *pool, const struct tsr_host_options *options
 	pool->port.engines = tsr_engines_stock(options->isa);
 	if (!pool->port.engines)
 		return ENOTSUP;
+	if (!options->stock_only) {
+		pool->engines = tsr_engines_own(pool->port.engines);
+		pool->port.engines = &pool->engines;
+	}
 	cores = (unsigned int)CPU_COUNT_S(sizeof(cpus), cpus);
 	pool->size = options->threads ? options->threads : cores;
 	if (pool->size > TSR_HOST_MAX_THREADS)

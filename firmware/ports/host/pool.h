@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 
 #include "core/firmware.h"
+#include "engines/own.h"
 #include "ports/host/cpu.h"
 #include "ports/host/options.h"
 
@@ -32,6 +33,7 @@ struct tsr_pool { /* NOLINT(clang-analyzer-optin.performance.Padding) */
 	struct tsr_pool_seat *seats; /* @size for our threads, then as many for guests */
 	char *scratch;
 	atomic_bool stopping;
+	struct tsr_engines engines;
 
 	pthread_mutex_t lock TSR_POOL_OWN_LINE; /* the firmware's */
 
