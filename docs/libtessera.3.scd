@@ -232,7 +232,8 @@ A call that would wait for a launch which has ended returns that launch's error,
 	The number of the embedded device's workers. By default one for each CPU.
 
 *TESSERA_ISA*
-	_avx512_, _avx2_ or _baseline_: the instruction set of the embedded device and of host copies.
+	_avx512bf16_, _avx512vnni_, _avx512_, _avx2_ or _baseline_: the instruction set of the embedded
+	device and of host copies.
 
 *TESSERA_CACHE_DIR*
 	The compile cache, by default $XDG_CACHE_HOME/tessera. Empty turns it off.

@@ -55,8 +55,9 @@ static inline uint32_t tsr_job_slices(const struct tsr_job *job, uint32_t phase)
 struct tsr_engines;
 
 /*
- * The stock engines for the instruction set @name ("avx512", "avx2" or "baseline"), or for the best
- * that this processor has if @name is NULL. NULL if it is unknown, or the processor lacks it.
+ * The stock engines for the instruction set @name ("avx512bf16", "avx512vnni", "avx512", "avx2" or
+ * "baseline"), or for the best that this processor has if @name is NULL. NULL if it is unknown, or
+ * the processor lacks it.
  */
 const struct tsr_engines *tsr_engines_stock(const char *name);
 

@@ -2,7 +2,8 @@
 # Scratch memory and bindings hold one type after another, and nothing here reads errno.
 engine_args = ['-fno-strict-aliasing', '-fno-math-errno']
 
-firmware_variants += static_library('engines',
+subdir('matmul')
+firmware_variants += static_library('engines', matmul_sources,
   files(
     'arena.c',
     'copy.c',
@@ -14,8 +15,6 @@ firmware_variants += static_library('engines',
     'kernel.c',
     'kernel_steps.c',
     'loop.c',
-    'matmul.c',
-    'matmul_plan.c',
     'matrix.c',
     'own.c',
     'prefetch.c',
@@ -36,7 +35,7 @@ firmware_variants += static_library('engines',
 simd_sources = {
   'off': files('simd/arithmetic.c', 'simd/convert.c', 'simd/fusion.c', 'simd/move.c',
                'simd/reduction.c', 'simd/variant.c'),
-  'fast': files('simd/butterfly.c', 'simd/function.c', 'simd/multiply.c'),
+  'fast': files('simd/butterfly.c', 'simd/function.c') + multiply_sources,
 }
 simd_args = engine_args + [ '-fno-trapping-math', '-Wno-psabi']
 # Full debugging information for so much unrolled code would double the time to build it.
@@ -51,7 +50,7 @@ endif
 
 simd_variants = {'baseline': ['-DTSR_VECTOR_SIZE=16']}
 if host_machine.cpu_family() == 'x86_64'
-  avx2_args = ['-mavx2', '-mfma', '-mpopcnt']
+  avx2_args = ['-mavx2', '-mfma', '-mf16c', '-mpopcnt']
   simd_variants += {
     'avx2': ['-DTSR_VECTOR_SIZE=32', avx2_args],
     'avx512': ['-DTSR_VECTOR_SIZE=64', avx2_args, '-mavx512f', '-mavx512dq', '-mavx512bw',

@@ -53,39 +53,6 @@ struct tsr_simd_converts {
 	tsr_map_fn *narrow[TSR_ISA_NUM_TYPES];
 };
 
-/*
- * Sums (+)= a times b, for a of @rows by @depth with any strides. The columns of b come in panels,
- * @panel bytes apart, in which lanes are adjacent. Columns are worked on in whole chunks.
- */
-struct tsr_product {
-	struct tsr_grid sums;
-	struct tsr_grid a;
-	struct tsr_grid b;
-	ptrdiff_t panel;
-	ptrdiff_t ahead; /* from any part of b to one worth prefetching, if few rows share it */
-	struct tsr_prefetcher *prefetcher; /* takes a step for each tile; or NULL */
-	int64_t rows;
-	int64_t columns;
-	int64_t depth;
-	bool add;
-};
-
-struct tsr_multiplier {
-	void (*panels)(const struct tsr_product *product);
-	/* For b with a line for each column. Both are adjacent in depth, which is whole chunks. */
-	void (*dots)(const struct tsr_product *product);
-};
-
-struct tsr_simd_multipliers {
-	struct tsr_multiplier of[TSR_NUM_VECTOR_TYPES];
-	struct tsr_multiplier bf16; /* for F32, but b is still BF16; one row at a time */
-	/* For 32-bit sums of elements that are each two S16, of consecutive terms. It has no dots. */
-	struct tsr_multiplier pairs;
-	tsr_map_fn *pair; /* makes those from the low halves of a and b */
-	int64_t rows; /* of the tile that is held in registers */
-	int64_t columns[2]; /* of a panel of 32 and of 64 bits: whole chunks */
-};
-
 #define TSR_LARGEST_RADIX 13
 
 struct tsr_complexes {
@@ -110,6 +77,12 @@ struct tsr_butterflies {
 /* Does numbers @first to @end of the length / radix butterflies. */
 typedef void tsr_butterfly_fn(const struct tsr_butterflies *pass, int64_t first, int64_t end);
 
+/* Instructions that only some processors with AVX-512 have, and that only a MATMUL uses. */
+enum tsr_simd_extension {
+	TSR_SIMD_VNNI = 1,
+	TSR_SIMD_BF16 = 2,
+};
+
 struct tsr_simd {
 	const struct tsr_simd_moves *moves;
 	const struct tsr_simd_maps *arithmetic;
@@ -120,6 +93,7 @@ struct tsr_simd {
 	const struct tsr_simd_fusions *fusions;
 	const struct tsr_simd_multipliers *multipliers;
 	tsr_butterfly_fn *butterflies;
+	unsigned int extensions;
 };
 
 static inline tsr_move_fn *tsr_simd_move(const struct tsr_simd *simd, enum tsr_isa_type type)

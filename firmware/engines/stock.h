@@ -18,5 +18,7 @@ tsr_planner tsr_engine_fft;
 extern const struct tsr_engines tsr_engines_baseline;
 extern const struct tsr_engines tsr_engines_avx2;
 extern const struct tsr_engines tsr_engines_avx512;
+extern const struct tsr_engines tsr_engines_avx512vnni;
+extern const struct tsr_engines tsr_engines_avx512bf16;
 
 #endif

@@ -370,7 +370,7 @@ static struct tsr_error *start_firmware(const struct tsr_device_options *options
 	if (status == ENOTSUP)
 		return tsr_error_create(
 			TSR_UNSUPPORTED,
-			"TESSERA_ISA is \"%s\", which this processor does not run: unset it, or give avx512, avx2 or baseline",
+			"TESSERA_ISA is \"%s\", which this processor does not run: unset it, or give avx512bf16, avx512vnni, avx512, avx2 or baseline",
 			isa ? isa : "");
 	if (status == EINVAL)
 		return tsr_error_create(

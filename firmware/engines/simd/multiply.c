@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The innermost loops of a matrix multiplication, whose sums stay in registers. */
+#include "engines/matmul/multiplier.h"
 #include "engines/prefetch.h"
 #include "engines/simd/map.h"
 

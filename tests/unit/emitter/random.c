@@ -194,7 +194,8 @@ static void compare_devices(struct tsr_device **devices, int count, bool same_bi
 		tsr_device_close(devices[i]);
 }
 
-static const char *const instruction_sets[] = { "baseline", "avx2", "avx512" };
+static const char *const instruction_sets[] = { "baseline", "avx2", "avx512", "avx512vnni",
+						"avx512bf16" };
 
 static void every_instruction_set_agrees(void **state)
 {

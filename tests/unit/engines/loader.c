@@ -351,9 +351,12 @@ static void instruction_sets_are_found_by_their_whole_names(void **state)
 	assert_non_null(tsr_engines_stock("baseline"));
 	assert_null(tsr_engines_stock("base"));
 	assert_null(tsr_engines_stock("baseline2"));
-	assert_ptr_equal(tsr_engines_stock(NULL), tsr_engines_stock("avx512")	    ?:
-							  tsr_engines_stock("avx2") ?:
-							  tsr_engines_stock("baseline"));
+	/* Whether the bf16 instruction is used unasked depends on the processor's maker. */
+	if (tsr_engines_stock(NULL) != tsr_engines_stock("avx512bf16"))
+		assert_ptr_equal(tsr_engines_stock(NULL), tsr_engines_stock("avx512vnni")     ?:
+								  tsr_engines_stock("avx512") ?:
+								  tsr_engines_stock("avx2")   ?:
+								  tsr_engines_stock("baseline"));
 }
 
 int main(void)

@@ -58,7 +58,8 @@ struct tsr_fw_program *rig_load(struct rig *rig, const struct tsr_engines *engin
 
 const struct tsr_engines *rig_engines(size_t index)
 {
-	static const char *const names[] = { "baseline", "avx2", "avx512" };
+	static const char *const names[] = { "baseline", "avx2", "avx512", "avx512vnni",
+					     "avx512bf16" };
 	static const struct tsr_engines *found[COUNT(names) + 2];
 	static size_t count;
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Running a slice of a MATMUL: fetching the factors, and finishing the block. */
-#include "engines/matmul.h"
+#include "engines/matmul/plan.h"
 
 #include <string.h>
 

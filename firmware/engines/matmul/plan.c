@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Planning a MATMUL: its orientation, its method and the sizes of its blocks. */
-#include "engines/matmul.h"
+#include "engines/matmul/plan.h"
 
 #include "engines/scalar.h"
 #include "engines/stock.h"

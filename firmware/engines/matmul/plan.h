@@ -10,6 +10,7 @@
 #define TSR_ENGINES_MATMUL_H
 
 #include "engines/kernel.h"
+#include "engines/matmul/multiplier.h"
 
 /* What the scratch memory has room for, in elements unless it says otherwise. */
 #define TSR_MATMUL_BLOCK 32768
