@@ -13,6 +13,7 @@ tessera-y := \
 	tessera_dump.o \
 	tessera_fence.o \
 	tessera_file.o \
+	tessera_firmware.o \
 	tessera_gem.o \
 	tessera_health.o \
 	tessera_irq.o \

@@ -7,6 +7,7 @@
 #include <linux/pci.h>
 
 #include "tessera_card.h"
+#include "tessera_firmware.h"
 
 #define CONTROL_BAR 2
 #define DOORBELL_BAR 0
@@ -101,18 +102,23 @@ int tessera_card_reset(struct tessera_device *tdev)
 			      token))
 		dev_err_ratelimited(tdev->drm.dev, "the card did not answer a reset in %llu ms\n",
 				    timeout / USEC_PER_MSEC);
+	else
+		tdev->firmware.shown = false;
 	return ret;
 }
 
-static int await_state(struct tessera_card *card, enum tsr_hw_state wanted)
+/* Returns 0 once the card is in one of a mask of states, -EIO if it has failed, or -ETIMEDOUT. */
+static int await_state(struct tessera_card *card, u32 wanted)
 {
 	u64 timeout = timeout_us();
 	u32 state;
 	int ret;
 
+	wanted |= BIT(TSR_HW_STATE_FAILED);
 	ret = readl_poll_timeout(&card->control->state, state,
-				 state == wanted || state == TSR_HW_STATE_FAILED, POLL_US, timeout);
-	return ret ?: state == wanted ? 0 : -EIO;
+				 state < BITS_PER_TYPE(wanted) && wanted & BIT(state), POLL_US,
+				 timeout);
+	return ret ?: state == TSR_HW_STATE_FAILED ? -EIO : 0;
 }
 
 const char *tessera_card_failure(struct tessera_card *card)
@@ -127,6 +133,8 @@ const char *tessera_card_failure(struct tessera_card *card)
 		return "it cannot use its rings";
 	case TSR_HW_FAILURE_NO_MEMORY:
 		return "it ran out of memory";
+	case TSR_HW_FAILURE_IMAGE:
+		return "it cannot use its image";
 	default:
 		return "it gives an unknown reason";
 	}
@@ -156,19 +164,54 @@ static int read_sizes(struct tessera_device *tdev)
 	return 0;
 }
 
-/* Waits for the firmware after a reset, and reads what it says of itself. It may be a new one. */
+static int await_boot(struct tessera_device *tdev, u32 wanted)
+{
+	struct tessera_card *card = &tdev->card;
+	int ret = await_state(card, wanted);
+
+	/* The image was sound when it left. */
+	if (ret == -EIO && readl(&card->control->failure) == TSR_HW_FAILURE_IMAGE)
+		tessera_card_blame_dma(tdev, "the boot ROM did not get the firmware intact");
+	else if (ret)
+		dev_err_ratelimited(tdev->drm.dev, "the firmware did not boot: %s\n",
+				    tessera_card_failure(card));
+	return ret;
+}
+
+static int load_firmware(struct tessera_device *tdev)
+{
+	struct tessera_firmware *firmware = &tdev->firmware;
+	struct tessera_card *card = &tdev->card;
+	int ret;
+
+	ret = tessera_firmware_stage(tdev);
+	if (ret)
+		return ret;
+
+	firmware->shown = true;
+	writel(lower_32_bits(firmware->dma), &card->control->image_lo);
+	writel(upper_32_bits(firmware->dma), &card->control->image_hi);
+	writel(1, &card->control->load);
+	writel(readl(&card->control->doorbell), card->doorbell_register);
+
+	ret = await_boot(tdev, BIT(TSR_HW_STATE_READY));
+	if (ret == -ETIMEDOUT)
+		tessera_card_reset(tdev); /* or it might read the image at any later time */
+	else
+		firmware->shown = false;
+	return ret;
+}
+
+/* Brings up the firmware after a reset, and reads what it says of itself. It may be a new one. */
 int tessera_card_identify(struct tessera_device *tdev)
 {
 	struct tessera_card *card = &tdev->card;
 	int ret;
 
-	ret = await_state(card, TSR_HW_STATE_READY);
-	if (ret) {
-		dev_err_ratelimited(tdev->drm.dev, "the firmware did not boot: %s\n",
-				    tessera_card_failure(card));
-		return ret;
-	}
-	ret = check_version(tdev);
+	ret = await_boot(tdev, BIT(TSR_HW_STATE_READY) | BIT(TSR_HW_STATE_ROM)) ?:
+	      check_version(tdev);
+	if (!ret && readl(&card->control->state) == TSR_HW_STATE_ROM)
+		ret = load_firmware(tdev);
 	if (ret)
 		return ret;
 
@@ -204,7 +247,7 @@ int tessera_card_start(struct tessera_device *tdev)
 	writel(1, &card->control->start);
 	tessera_card_ring(card);
 
-	ret = await_state(card, TSR_HW_STATE_RUNNING);
+	ret = await_state(card, BIT(TSR_HW_STATE_RUNNING));
 	if (ret == -EIO && readl(&card->control->failure) == TSR_HW_FAILURE_LINK)
 		tessera_card_blame_dma(tdev, "the card cannot read its rings");
 	else if (ret)

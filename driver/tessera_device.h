@@ -91,6 +91,24 @@ struct tessera_card {
 	u64 memory_size;
 };
 
+/**
+ * struct tessera_firmware - The image for a card's boot ROM, under &tessera_device.reset_lock.
+ * @image: A checked copy of the file, or NULL until the card has asked for one.
+ * @size: Its bytes.
+ * @staged: Room for a second copy, which the card can reach.
+ * @dma: The card's address for @staged.
+ * @shown: Whether the card may be reading @staged.
+ * @release: The image's name for itself, in printable characters. Read without the lock.
+ */
+struct tessera_firmware {
+	void *image;
+	size_t size;
+	void *staged;
+	dma_addr_t dma;
+	bool shown;
+	char release[sizeof_field(struct tsr_hw_image, release) + 1];
+};
+
 /* What the driver shares with the card. No index or address is ever taken from it unchecked. */
 struct tessera_shared {
 	struct tsr_hw_link link;
@@ -159,6 +177,7 @@ struct tessera_health {
  * @reset_lock: Serialises starting and stopping the card. Protects @health and changes of @state.
  * @state: Where the card is in its life.
  * @health: The monitor's memory.
+ * @firmware: What a boot ROM is given.
  * @lock: Protects @link, @contexts, @queues, @watched, @counters, and what contexts and queues say
  *	it does. Taken in interrupts, and outside the lock of any dma_fence.
  * @link: The rings.
@@ -189,6 +208,7 @@ struct tessera_device {
 	struct mutex reset_lock; /* starting and stopping */
 	enum tessera_state state;
 	struct tessera_health health;
+	struct tessera_firmware firmware;
 
 	spinlock_t lock; /* the link, contexts and queues */
 	struct tessera_link link;

@@ -228,10 +228,13 @@ static int tessera_probe(struct pci_dev *pdev, const struct pci_device_id *id)
 	ret = pcim_enable_device(pdev) ?: tessera_card_init(tdev);
 	if (ret)
 		return ret;
-	ret = init_device(tdev) ?: tessera_health_init(tdev) ?: init_tables(tdev);
+	ret = init_device(tdev) ?: tessera_health_init(tdev) ?: init_dma(pdev);
 	if (ret)
 		return ret;
-	ret = init_dma(pdev) ?: tessera_link_init(tdev) ?: tessera_irq_init(tdev);
+	ret = tessera_card_identify(tdev) ?: init_tables(tdev);
+	if (ret)
+		return ret;
+	ret = tessera_link_init(tdev) ?: tessera_irq_init(tdev);
 	if (ret)
 		return ret;
 

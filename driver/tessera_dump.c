@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The card's state as text, for debugfs and for core dumps. It holds no data of any user. */
 
+#include <linux/ctype.h>
 #include <linux/devcoredump.h>
 #include <linux/io.h>
 #include <linux/seq_buf.h>
@@ -32,7 +33,8 @@ static const struct {
 	REGISTER(max_queues),	  REGISTER(memory_size_lo), REGISTER(memory_size_hi),
 	REGISTER(commands),	  REGISTER(completions),    REGISTER(interrupts),
 	REGISTER(sleeps),	  REGISTER(reset_request),  REGISTER(start),
-	REGISTER(link_lo),	  REGISTER(link_hi),
+	REGISTER(link_lo),	  REGISTER(link_hi),	    REGISTER(log_written),
+	REGISTER(load),		  REGISTER(image_lo),	    REGISTER(image_hi),
 };
 
 static void dump_control(struct tessera_device *tdev, struct seq_buf *out)
@@ -42,6 +44,25 @@ static void dump_control(struct tessera_device *tdev, struct seq_buf *out)
 	for (size_t i = 0; i < ARRAY_SIZE(registers); i++)
 		seq_buf_printf(out, "%s: %#x\n", registers[i].name,
 			       readl(control + registers[i].offset));
+}
+
+/* Whole lines of printable text, whatever the card has written. */
+static void dump_log(struct tessera_device *tdev, struct seq_buf *out)
+{
+	void __iomem *log = (void __iomem *)tdev->card.control + TSR_HW_LOG_OFFSET;
+	u32 end = readl(&tdev->card.control->log_written);
+	bool cut = end > TSR_HW_LOG_SIZE; /* the oldest line has lost its start */
+	u8 c = '\n';
+
+	for (u32 i = end - min_t(u32, end, TSR_HW_LOG_SIZE); i != end; i++) {
+		c = readl(log + round_down(i % TSR_HW_LOG_SIZE, 4)) >> i % 4 * BITS_PER_BYTE;
+		if (cut)
+			cut = c != '\n';
+		else
+			seq_buf_putc(out, c == '\n' || (isascii(c) && isprint(c)) ? c : '?');
+	}
+	if (!cut && c != '\n')
+		seq_buf_putc(out, '\n');
 }
 
 static void dump_indices(struct seq_buf *out, const char *name, const struct tsr_hw_ring *ring)
@@ -118,6 +139,7 @@ static const struct section {
 	void (*dump)(struct tessera_device *tdev, struct seq_buf *out);
 } sections[] = {
 	{ "control", dump_control },
+	{ "log", dump_log },
 	{ "rings", dump_rings },
 	{ "queues", dump_queues },
 };

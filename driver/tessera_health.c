@@ -233,7 +233,7 @@ static void free_dump(struct drm_device *drm, void *dump)
 	vfree(dump);
 }
 
-/* Takes the card from whoever had it, and learns its sizes. */
+/* Takes the card from whoever had it. */
 int tessera_health_init(struct tessera_device *tdev)
 {
 	int ret;
@@ -245,7 +245,7 @@ int tessera_health_init(struct tessera_device *tdev)
 	ret = drmm_add_action_or_reset(&tdev->drm, free_dump, tdev->health.dump);
 	if (ret)
 		return ret;
-	return tessera_card_reset(tdev) ?: tessera_card_identify(tdev);
+	return tessera_card_reset(tdev);
 }
 
 /* Must be followed by tessera_health_remove(), even if it fails. */

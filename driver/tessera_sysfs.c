@@ -51,6 +51,15 @@ static ssize_t isa_version_show(struct device *dev, struct device_attribute *att
 }
 static DEVICE_ATTR_RO(isa_version);
 
+static ssize_t firmware_version_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct tessera_device *tdev = dev_get_drvdata(dev);
+	struct tessera_firmware *firmware = &tdev->firmware;
+
+	return sysfs_emit(buf, "%s\n", READ_ONCE(firmware->image) ? firmware->release : "built-in");
+}
+static DEVICE_ATTR_RO(firmware_version);
+
 static ssize_t memory_total_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
 	struct tessera_device *tdev = dev_get_drvdata(dev);
@@ -92,6 +101,7 @@ static struct attribute *card_attrs[] = {
 	&dev_attr_state.attr,
 	&dev_attr_interface_version.attr,
 	&dev_attr_isa_version.attr,
+	&dev_attr_firmware_version.attr,
 	&dev_attr_memory_total.attr,
 	&dev_attr_memory_free.attr,
 	&dev_attr_cores.attr,
