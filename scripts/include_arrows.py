@@ -26,7 +26,7 @@ ARROWS: dict[str, tuple[str, ...]] = {
     "userspace/runtime": ("userspace", "uapi", HOST_PORT),
     "userspace/pjrt": (PUBLIC,),
     "tools/tessera": (PUBLIC, "uapi"),
-    "tools/tessera-device": ("uapi", HOST_PORT, "firmware/engines"),
+    "tools/tessera-device": ("uapi", "firmware/ports", "firmware/engines"),
     "scripts": BASE,
     "examples": (PUBLIC,),
     "examples/port": ("uapi", "firmware/engines"),

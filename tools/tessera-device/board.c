@@ -155,6 +155,8 @@ static _Noreturn void run_firmware(const struct tsr_board *board, pid_t supervis
 	sigaddset(&blocked, SIGHUP);
 	sigprocmask(SIG_SETMASK, &blocked, NULL);
 
+	if (board->riscv)
+		tsr_riscv_run(board->riscv);
 	error = tsr_card_run(&board->card, &board->options);
 	if (error == ENOTSUP && board->options.isa)
 		warnx("this processor has no instruction set '%s': change or unset TESSERA_ISA",

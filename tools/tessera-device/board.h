@@ -11,12 +11,14 @@
 
 #include "dma.h"
 #include "ivshmem.h"
+#include "riscv.h"
 #include "tamper.h"
 
 struct tsr_board {
 	struct tsr_card_board card;
 	struct tsr_host_options options;
 	const struct tsr_dma *dma;
+	const struct tsr_riscv *riscv; /* the processor, or NULL if the firmware runs on the host */
 	struct tsr_tamper *tamper;
 	int bar; /* the file behind BAR2 */
 	uint64_t bar_size;

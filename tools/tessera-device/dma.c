@@ -47,6 +47,18 @@ bool tsr_dma_open(struct tsr_dma *dma, const char *path)
 	return mapped;
 }
 
+bool tsr_dma_shorten(struct tsr_dma *dma, uint64_t size)
+{
+	if (size > dma->size) {
+		warnx("the file of the guest's RAM is shorter than --guest-ram-size");
+		return false;
+	}
+	if (size < dma->size)
+		munmap(dma->ram + size, dma->size - size);
+	dma->size = size;
+	return true;
+}
+
 void tsr_dma_close(struct tsr_dma *dma)
 {
 	munmap(dma->ram, dma->size);

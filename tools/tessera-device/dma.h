@@ -13,6 +13,8 @@ struct tsr_dma {
 
 /* Maps the file that backs the RAM of a q35 machine. Prints why not, if it cannot. */
 bool tsr_dma_open(struct tsr_dma *dma, const char *path);
+/* Says that only the first @size bytes of the file are RAM. Prints why not, if it is shorter. */
+bool tsr_dma_shorten(struct tsr_dma *dma, uint64_t size);
 void tsr_dma_close(struct tsr_dma *dma);
 
 /* Where @length bytes at a DMA address are mapped, or NULL unless all of them are RAM. */

@@ -27,6 +27,11 @@ static const char help[] =
 	"  --threads N       the firmware's threads (default: one for each CPU)\n"
 	"  --ready-fd FD     write a byte here, and close it, once QEMU may connect\n"
 	"  --control-fd FD   take commands that inject faults from this socket\n"
+	"  --riscv-rom FILE  run this boot ROM on qemu-system-riscv64, in place of the\n"
+	"                    host's firmware; the driver then loads an image\n"
+	"  --qemu-arg ARG    pass ARG to that QEMU\n"
+	"  --guest-ram-size SIZE\n"
+	"                    the size of the RAM, if its file is longer\n"
 	"  --help            show this text\n"
 	"  --version         show the version\n"
 	"\n"
@@ -35,7 +40,9 @@ static const char help[] =
 struct settings {
 	struct tsr_endpoints endpoints;
 	struct tsr_host_options host;
+	struct tsr_riscv_options riscv;
 	const char *guest_ram;
+	uint64_t guest_ram_size; /* zero for all of the file */
 	uint64_t memory;
 };
 
@@ -48,12 +55,12 @@ static int read_fd(const char *option, const char *text)
 	return (int)fd;
 }
 
-static uint64_t read_memory(const char *text)
+static uint64_t read_memory(const char *option, const char *text)
 {
 	uint64_t size;
 
 	if (!tsr_number_parse(text, MAX_MEMORY, &size) || !size || size % MEMORY_UNIT)
-		errx(EXIT_USAGE, "--memory takes whole MiB from 1M to 1T, not '%s'", text);
+		errx(EXIT_USAGE, "%s takes whole MiB from 1M to 1T, not '%s'", option, text);
 	return size;
 }
 
@@ -65,6 +72,17 @@ static unsigned int read_threads(const char *text)
 		errx(EXIT_USAGE, "--threads takes a number from 1 to %d, not '%s'",
 		     TSR_HOST_MAX_THREADS, text);
 	return (unsigned int)threads;
+}
+
+static void add_qemu_arg(struct tsr_riscv_options *riscv, const char *word)
+{
+	for (int i = 0; i < TSR_RISCV_MAX_QEMU_ARGS; i++) {
+		if (!riscv->qemu_args[i]) {
+			riscv->qemu_args[i] = word;
+			return;
+		}
+	}
+	errx(EXIT_USAGE, "--qemu-arg can be given at most %d times", TSR_RISCV_MAX_QEMU_ARGS);
 }
 
 static _Noreturn void print_and_exit(const char *text)
@@ -87,7 +105,16 @@ static void take_option(struct settings *settings, int option, const char *value
 		settings->guest_ram = value;
 		break;
 	case 'm':
-		settings->memory = read_memory(value);
+		settings->memory = read_memory("--memory", value);
+		break;
+	case 'G':
+		settings->guest_ram_size = read_memory("--guest-ram-size", value);
+		break;
+	case 'R':
+		settings->riscv.rom = value;
+		break;
+	case 'q':
+		add_qemu_arg(&settings->riscv, value);
 		break;
 	case 't':
 		settings->host.threads = read_threads(value);
@@ -117,6 +144,9 @@ static void read_settings(struct settings *settings, int argc, char **argv)
 		{ "threads", required_argument, NULL, 't' },
 		{ "ready-fd", required_argument, NULL, 'r' },
 		{ "control-fd", required_argument, NULL, 'c' },
+		{ "guest-ram-size", required_argument, NULL, 'G' },
+		{ "riscv-rom", required_argument, NULL, 'R' },
+		{ "qemu-arg", required_argument, NULL, 'q' },
 		{ "help", no_argument, NULL, 'h' },
 		{ "version", no_argument, NULL, 'V' },
 		{},
@@ -137,6 +167,25 @@ static void read_settings(struct settings *settings, int argc, char **argv)
 		errx(EXIT_USAGE, "give one of --socket and --socket-fd: see tessera-device --help");
 	if (!settings->guest_ram)
 		errx(EXIT_USAGE, "--guest-ram is missing: see tessera-device --help");
+	if (settings->riscv.qemu_args[0] && !settings->riscv.rom)
+		errx(EXIT_USAGE, "--qemu-arg needs --riscv-rom: see tessera-device --help");
+}
+
+static bool serve(struct tsr_board *board, const struct settings *settings)
+{
+	struct tsr_riscv riscv;
+	bool served;
+
+	if (!settings->riscv.rom)
+		return tsr_supervise(board, &settings->endpoints);
+	if (!tsr_riscv_open(&riscv, &settings->riscv, &board->card, board->bar, board->dma,
+			    settings->guest_ram))
+		return false;
+	board->riscv = &riscv;
+	served = tsr_supervise(board, &settings->endpoints);
+	board->riscv = NULL;
+	tsr_riscv_close(&riscv);
+	return served;
 }
 
 int main(int argc, char **argv)
@@ -149,8 +198,9 @@ int main(int argc, char **argv)
 	read_settings(&settings, argc, argv);
 	if (!tsr_dma_open(&dma, settings.guest_ram))
 		return EXIT_FAILURE;
-	if (tsr_board_open(&board, &dma, settings.memory, &settings.host)) {
-		served = tsr_supervise(&board, &settings.endpoints);
+	if (tsr_dma_shorten(&dma, settings.guest_ram_size ?: dma.size) &&
+	    tsr_board_open(&board, &dma, settings.memory, &settings.host)) {
+		served = serve(&board, &settings);
 		tsr_board_close(&board);
 	}
 	tsr_dma_close(&dma);

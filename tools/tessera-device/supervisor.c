@@ -19,6 +19,7 @@ enum source {
 	SIGNALS,
 	LISTENER,
 	QEMU,
+	PROCESSOR,
 	RESET,
 	CONTROL,
 	NUM_SOURCES
@@ -95,6 +96,19 @@ static enum outcome on_qemu(struct supervisor *supervisor, int fd)
 	return FINISHED;
 }
 
+static void set_tap(const struct tsr_board *board)
+{
+	if (board->riscv)
+		tsr_riscv_tap(board->riscv, tsr_tamper_awaits_completion(board->tamper));
+}
+
+static enum outcome on_processor(struct supervisor *supervisor, int fd)
+{
+	tsr_riscv_serve(supervisor->board->riscv);
+	set_tap(supervisor->board);
+	return GO_ON;
+}
+
 static enum outcome on_reset(struct supervisor *supervisor, int fd)
 {
 	tsr_board_answer_reset(supervisor->board);
@@ -108,6 +122,7 @@ static void end_line(struct supervisor *supervisor, int fd)
 	if (supervisor->line_length < MAX_LINE) {
 		supervisor->line[supervisor->line_length] = '\0';
 		tsr_fault_run(supervisor->board, supervisor->line, reply);
+		set_tap(supervisor->board);
 	}
 	supervisor->line_length = 0;
 	/* A peer that does not read its replies loses them, and cannot hold up a reset. */
@@ -132,7 +147,7 @@ static enum outcome on_control(struct supervisor *supervisor, int fd)
 
 static enum outcome (*const handlers[NUM_SOURCES])(struct supervisor *supervisor, int fd) = {
 	[SIGNALS] = on_signal, [LISTENER] = on_connection, [QEMU] = on_qemu,
-	[RESET] = on_reset,    [CONTROL] = on_control,
+	[RESET] = on_reset,    [CONTROL] = on_control,	   [PROCESSOR] = on_processor,
 };
 
 static enum outcome step(struct supervisor *supervisor)
@@ -197,6 +212,7 @@ bool tsr_supervise(struct tsr_board *board, const struct tsr_endpoints *endpoint
 	for (int i = 0; i < NUM_SOURCES; i++)
 		supervisor.sources[i] = (struct pollfd){ .fd = -1, .events = POLLIN };
 	supervisor.sources[RESET].fd = board->events[TSR_IVSHMEM_BOARD];
+	supervisor.sources[PROCESSOR].fd = board->riscv ? board->riscv->calls : -1;
 	supervisor.sources[CONTROL].fd = endpoints->control;
 
 	outcome = start(&supervisor, endpoints);

@@ -89,6 +89,12 @@ static void set_field(struct tsr_hw_completion *completion, size_t field, uint64
 	memcpy((char *)completion + fields[field].offset, &wire, fields[field].size);
 }
 
+bool tsr_tamper_awaits_completion(const struct tsr_tamper *tamper)
+{
+	return tamper->statuses_to_change || tamper->completions_to_forge ||
+	       tamper->completions_to_garble;
+}
+
 void tsr_tamper_with_completion(struct tsr_tamper *tamper, struct tsr_hw_completion *completion)
 {
 	struct tsr_hw_fault *fault = &completion->timeline.fault;

@@ -35,6 +35,7 @@ int tsr_tamper_find_field(const char *name);
 
 void tsr_tamper_disarm(struct tsr_tamper *tamper);
 bool tsr_tamper_loses_interrupt(struct tsr_tamper *tamper);
+bool tsr_tamper_awaits_completion(const struct tsr_tamper *tamper);
 void tsr_tamper_with_completion(struct tsr_tamper *tamper, struct tsr_hw_completion *completion);
 
 /* Overwrites @size bytes with noise that depends only on @seed. */
