@@ -229,7 +229,8 @@ A call that would wait for a launch which has ended returns that launch's error,
 	_io_uring_ or _ioctl_: how commands reach a card. By default io_uring, where it is allowed.
 
 *TESSERA_THREADS*
-	The number of the embedded device's workers. By default one for each CPU.
+	The number of the embedded device's workers. By default one for each CPU that the
+	process's affinity and its cgroup's quota allow.
 
 *TESSERA_ISA*
 	_avx512bf16_, _avx512vnni_, _avx512_, _avx2_ or _baseline_: the instruction set of the embedded

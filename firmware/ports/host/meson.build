@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: MIT
-firmware_sources += files('card.c', 'embedded.c', 'pool.c')
+firmware_sources += files('card.c', 'embedded.c', 'pool.c', 'quota.c')

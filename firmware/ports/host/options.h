@@ -10,7 +10,7 @@
 #define TSR_HOST_DEFAULT_SPIN (-1)
 
 struct tsr_host_options {
-	unsigned int threads; /* 0 for one on each CPU that is allowed */
+	unsigned int threads; /* 0 for one on each CPU that affinity and quota allow */
 	const int *cpus; /* where workers may run; NULL for wherever the creating thread may */
 	unsigned int num_cpus;
 	int64_t spin_ns; /* how long an idle thread polls before it sleeps */

@@ -17,6 +17,7 @@
 
 #include "core/list.h"
 #include "ports/host/futex.h"
+#include "ports/host/quota.h"
 
 #define MAX_CPUS 8192
 
@@ -322,7 +323,7 @@ int tsr_pool_start(struct tsr_pool *pool, const struct tsr_host_options *options
 {
 	cpu_set_t cpus[MAX_CPUS / CPU_SETSIZE];
 	int error = choose_cpus(options, cpus, sizeof(cpus));
-	unsigned int cores;
+	unsigned int cores, quota = tsr_host_cpu_quota("/proc/self");
 
 	if (error || options->threads > TSR_HOST_MAX_THREADS)
 		return error ? error : EINVAL;
@@ -334,6 +335,9 @@ int tsr_pool_start(struct tsr_pool *pool, const struct tsr_host_options *options
 		pool->port.engines = &pool->engines;
 	}
 	cores = (unsigned int)CPU_COUNT_S(sizeof(cpus), cpus);
+	/* More threads than the quota pays for would all be stopped for the rest of each period. */
+	if (cores > quota)
+		cores = quota;
 	pool->size = options->threads ? options->threads : cores;
 	if (pool->size > TSR_HOST_MAX_THREADS)
 		pool->size = TSR_HOST_MAX_THREADS;

@@ -3,6 +3,7 @@ unit_tests = {
   'channel': files('channel.c', 'rig.c'),
   'link': files('link.c', 'rig.c'),
   'memory': files('memory.c', 'rig.c'),
+  'quota': files('quota.c'),
   'scheduler': files('scheduler.c', 'rig.c'),
   'threads': files('threads.c'),
 }
