@@ -79,14 +79,29 @@ static void queue_cancel(struct tessera_queue *queue)
 {
 	guard(tessera)(queue->ctx->tdev);
 	queue->ctx->last_queue = NULL;
+	queue->closing = true;
 	tessera_timeline_cancel(queue, 0, TSR_HW_CANCELLED);
+}
+
+static void send_held_back(struct tessera_context *ctx)
+{
+	struct tessera_queue *queue;
+	unsigned long id;
+
+	xa_for_each(&ctx->queues, id, queue) {
+		if (!queue->error && queue->sent < queue->submitted)
+			tessera_link_send(ctx->tdev, &queue->sender);
+	}
 }
 
 /* @error is that of the request that made the card forget the queue. */
 static void queue_forget(struct tessera_queue *queue, int error)
 {
-	scoped_guard(tessera, queue->ctx->tdev)
+	scoped_guard(tessera, queue->ctx->tdev) {
 		tessera_timeline_abandon(queue, error ?: -ECANCELED);
+		if (queue->holds_waits)
+			send_held_back(queue->ctx);
+	}
 	cancel_work_sync(&queue->resume);
 	tessera_queue_put(queue);
 }

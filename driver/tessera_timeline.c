@@ -65,24 +65,32 @@ static bool block_on(struct tessera_queue *queue, struct dma_fence *fence)
 	return true;
 }
 
-/* The awaited queue was destroyed before the card saw the wait, so only the driver can judge it. */
-static void settle_wait(struct tessera_queue *queue, struct tessera_job *job, u64 point)
+/*
+ * The card may have forgotten the awaited queue before it sees the wait, so only the driver can
+ * judge that. Returns false while it is not yet known how far the queue came.
+ */
+static bool settle_wait(struct tessera_queue *queue, struct tessera_job *job, u64 point)
 {
 	struct tsr_hw_command *command = &job->command;
 	u64 wanted = le64_to_cpu(command->wait.point);
 	struct tessera_queue *other = job->awaited;
 
+	if (!other->error) {
+		other->holds_waits = true;
+		return false;
+	}
 	if (!(command->flags & TSR_HW_WAIT_ANY_OUTCOME) &&
 	    (wanted > other->finished || (other->failed && wanted >= other->failed))) {
 		doom(queue, point, TSR_HW_CANCELLED);
-		return;
+		return true;
 	}
 	command->op = TSR_HW_OP_NOP;
 	command->flags = 0;
 	memset(command->words, 0, sizeof(command->words));
+	return true;
 }
 
-/* Gives the next job its final form. Returns false if a fence holds it back. */
+/* Gives the next job its final form. Returns false if something holds it back. */
 static bool prepare(struct tessera_queue *queue, struct tessera_job *job, u64 point)
 {
 	if (job->deadline_ns && point < queue->doomed) {
@@ -93,8 +101,9 @@ static bool prepare(struct tessera_queue *queue, struct tessera_job *job, u64 po
 		else
 			doom(queue, point, TSR_HW_TIMED_OUT);
 	}
-	if (job->command.op == TSR_HW_OP_WAIT && job->awaited->error)
-		settle_wait(queue, job, point);
+	if (job->command.op == TSR_HW_OP_WAIT && job->awaited->closing && point < queue->doomed &&
+	    !settle_wait(queue, job, point))
+		return false;
 	if (job->after && point < queue->doomed) {
 		if (block_on(queue, job->after))
 			return false;

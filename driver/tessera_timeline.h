@@ -42,6 +42,8 @@ struct tessera_job {
  * @failed: The first point that failed, or zero.
  * @fault: Why it did.
  * @fault_errno: The same, for CQEs and fences.
+ * @closing: Whether the card may have forgotten it already.
+ * @holds_waits: Whether a wait for it has been held back since then.
  * @error: Zero, or why the card will end no more of its commands.
  * @doomed: Commands from this point on are sure to fail, so nothing need hold them back.
  * @cancel_point: Zero, or the point of a TSR_HW_OP_CANCEL that is yet to be sent.
@@ -72,6 +74,8 @@ struct tessera_queue {
 	u64 failed;
 	struct drm_tessera_fault fault;
 	int fault_errno;
+	bool closing;
+	bool holds_waits;
 	int error;
 
 	u64 doomed;

@@ -173,4 +173,31 @@ TEST_F(queues, a_wait_never_follows_a_later_queue_of_the_same_number)
 	EXPECT_EQ(TSR_HW_CANCELLED, outcome(self->fd, waiter, point));
 }
 
+TEST_F(queues, a_wait_that_reaches_the_card_after_the_destruction_is_still_judged)
+{
+	int fd = self->fd;
+	uint32_t waiter = queue_create(fd), target = queue_create(fd);
+	uint32_t filler = queue_create_with(fd, 0, TSR_HW_MAX_QUEUE_DEPTH, 0);
+	pid_t destroyer;
+
+	/* With the ring full, the driver keeps what follows, a queue at a time. */
+	file_write_number(PARAMETERS "heartbeat_timeout_ms", PATIENCE_SECONDS * 1000);
+	file_write_number(PARAMETERS "reply_timeout_ms", PATIENCE_SECONDS * 1000);
+	inject("stall");
+	for (int i = 0; i < TSR_HW_MAX_QUEUE_DEPTH / 2; i++)
+		submit(fd, filler, nop());
+	submit(fd, waiter, after(target, 1));
+	destroyer = spawn();
+	if (!destroyer) {
+		queue_destroy(fd, target);
+		_exit(0);
+	}
+	await_asleep_in(destroyer, DRM_IOCTL_TESSERA_QUEUE_DESTROY);
+	submit(fd, waiter, nop());
+
+	inject("resume");
+	join(destroyer);
+	EXPECT_EQ(TSR_HW_CANCELLED, outcome(fd, waiter, 2));
+}
+
 TEST_HARNESS_MAIN
