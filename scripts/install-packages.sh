@@ -49,7 +49,8 @@ echo "Installing${as_root:+ with sudo}:$missing"
 # One unreachable third-party repository fails the update, and need not stop us.
 # shellcheck disable=SC2086 # one word for each package
 $as_root env DEBIAN_FRONTEND=noninteractive sh -c \
-	'apt-get -qq update; apt-get -qq -o Dpkg::Use-Pty=0 install --no-install-recommends "$@" >/dev/null' \
+	'apt-get -qq update; apt-get -qq -o Dpkg::Use-Pty=0 -o DPkg::Lock::Timeout=300 \
+		install --no-install-recommends "$@" >/dev/null' \
 	sh $missing ||
 	give_up "" "Cannot install the packages. Run this as root, then try again:" "" "$by_hand" ""
 
