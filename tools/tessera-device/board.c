@@ -16,8 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Device memory follows the control page, at an offset that suits huge pages. */
-#define MEMORY_OFFSET (2ULL << 20)
+#include "spoiler.h"
 
 /* The host reads the control page in the opposite order to these stores, with its own barriers. */
 #define PUBLISH(field, value) __atomic_store_n(&(field), htole32(value), __ATOMIC_RELEASE)
@@ -45,6 +44,18 @@ static void interrupt(const struct tsr_card_board *card)
 		tsr_board_interrupt(board);
 }
 
+static void fetched(const struct tsr_card_board *card, struct tsr_hw_command *command)
+{
+	tsr_tamper_with_command(board_of(card)->tamper, command);
+	tsr_tamper_with_memory(board_of(card)->tamper, card->memory);
+}
+
+static const struct tsr_engines *engines(const struct tsr_card_board *card,
+					 const struct tsr_engines *next)
+{
+	return tsr_spoiler_engines(board_of(card)->tamper, next);
+}
+
 static void posting(const struct tsr_card_board *card, struct tsr_hw_completion *completion)
 {
 	tsr_tamper_with_completion(board_of(card)->tamper, completion);
@@ -61,8 +72,8 @@ static void *map_shared(int fd, uint64_t size)
 static bool make_memory(struct tsr_board *board)
 {
 	/* The size of a BAR is a power of two. The file is sparse, so the excess costs nothing. */
-	board->bar_size = MEMORY_OFFSET;
-	while (board->bar_size < MEMORY_OFFSET + board->card.memory_size)
+	board->bar_size = TSR_HW_MEMORY_OFFSET;
+	while (board->bar_size < TSR_HW_MEMORY_OFFSET + board->card.memory_size)
 		board->bar_size *= 2;
 
 	board->bar = memfd_create("tessera-card", MFD_CLOEXEC | MFD_ALLOW_SEALING);
@@ -72,7 +83,7 @@ static bool make_memory(struct tsr_board *board)
 	board->card.control = map_shared(board->bar, board->bar_size);
 	if (!board->card.control)
 		return false;
-	board->card.memory = (char *)board->card.control + MEMORY_OFFSET;
+	board->card.memory = (char *)board->card.control + TSR_HW_MEMORY_OFFSET;
 	madvise(board->card.memory, board->card.memory_size, MADV_HUGEPAGE);
 	madvise(board->card.control, board->bar_size, MADV_DONTDUMP);
 
@@ -99,7 +110,9 @@ bool tsr_board_open(struct tsr_board *board, const struct tsr_dma *dma, uint64_t
 		.card.memory_size = memory_size,
 		.card.map_host = map_host,
 		.card.interrupt = interrupt,
+		.card.fetched = fetched,
 		.card.posting = posting,
+		.card.engines = engines,
 		.options = *options,
 		.dma = dma,
 		.bar = -1,
@@ -137,6 +150,8 @@ void tsr_board_identify(struct tsr_board *board)
 	PUBLISH(control->version, TSR_HW_MAJOR << 16 | TSR_HW_MINOR);
 	PUBLISH(control->doorbell, TSR_IVSHMEM_DOORBELL(TSR_IVSHMEM_FIRMWARE));
 	PUBLISH(control->reset_doorbell, TSR_IVSHMEM_DOORBELL(TSR_IVSHMEM_BOARD));
+	PUBLISH(control->memory_size_lo, (uint32_t)board->card.memory_size);
+	PUBLISH(control->memory_size_hi, board->card.memory_size >> 32);
 	PUBLISH(control->magic, TSR_HW_MAGIC);
 }
 

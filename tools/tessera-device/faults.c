@@ -4,12 +4,14 @@
 
 #include <endian.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 
 #include "number.h"
+#include "spoiler.h"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define MAX_ARGS 3
@@ -68,6 +70,33 @@ static const char *garble(struct call *call)
 {
 	call->board->tamper->garble_seed = call->args[1];
 	call->board->tamper->completions_to_garble = call->args[0];
+	return NULL;
+}
+
+static const char *stick_bit(struct call *call)
+{
+	struct tsr_tamper *tamper = call->board->tamper;
+
+	if (call->args[0] >= call->board->card.memory_size)
+		return "the address is past the end of device memory";
+	if (call->args[1] >= CHAR_BIT || call->args[2] > 1)
+		return "the bit is from 0 to 7, and its value 0 or 1";
+	tamper->stuck_mask = 0;
+	tamper->stuck_address = call->args[0];
+	tamper->stuck_high = call->args[2];
+	tamper->stuck_mask = 1U << call->args[1];
+	return NULL;
+}
+
+static const char *misdirect_dma(struct call *call)
+{
+	call->board->tamper->misdirections[call->args[0]] = call->args[1];
+	return NULL;
+}
+
+static const char *spoil(struct call *call)
+{
+	call->board->tamper->engines_to_spoil |= 1U << call->args[0];
 	return NULL;
 }
 
@@ -230,12 +259,25 @@ static bool read_offset(const char *word, uint64_t *value)
 	       *value % sizeof(__le32) == 0;
 }
 
+static bool found(int number, uint64_t *value)
+{
+	*value = number;
+	return number >= 0;
+}
+
 static bool read_field(const char *word, uint64_t *value)
 {
-	int field = tsr_tamper_find_field(word);
+	return found(tsr_tamper_find_field(word), value);
+}
 
-	*value = field;
-	return field >= 0;
+static bool read_way(const char *word, uint64_t *value)
+{
+	return found(tsr_tamper_find_way(word), value);
+}
+
+static bool read_engine(const char *word, uint64_t *value)
+{
+	return found(tsr_spoiler_find_engine(word), value);
 }
 
 static const struct command {
@@ -249,6 +291,9 @@ static const struct command {
 	{ "change-status", " OLD NEW COUNT", change_status, { read_32, read_32, read_64 } },
 	{ "forge", " FIELD VALUE", forge, { read_field, read_64 } },
 	{ "garble", " COUNT SEED", garble, { read_64, read_64 } },
+	{ "stick-bit", " ADDRESS BIT VALUE", stick_bit, { read_64, read_32, read_32 } },
+	{ "misdirect-dma", " write|read|stream BYTES", misdirect_dma, { read_way, read_64 } },
+	{ "spoil", " ENGINE", spoil, { read_engine } },
 	{ "stall", "", stall, {} },
 	{ "resume", "", resume, {} },
 	{ "crash", "", crash, {} },

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 device_lib = static_library('device',
   'board.c', 'dma.c', 'faults.c', 'ivshmem.c', 'number.c', 'riscv.c',
-  'supervisor.c', 'tamper.c',
+  'spoiler.c', 'supervisor.c', 'tamper.c',
   dependencies: firmware_dep,
 )
 device_dep = declare_dependency(

@@ -15,6 +15,9 @@
 
 #define MAX_LINE 128
 
+/* The guest's stores to BAR2 pass by unseen, so a stuck bit is put back this often. */
+#define STUCK_BIT_MS 1
+
 enum source {
 	SIGNALS,
 	LISTENER,
@@ -152,9 +155,11 @@ static enum outcome (*const handlers[NUM_SOURCES])(struct supervisor *supervisor
 
 static enum outcome step(struct supervisor *supervisor)
 {
+	struct tsr_tamper *tamper = supervisor->board->tamper;
 	enum outcome outcome = GO_ON;
 
-	if (poll(supervisor->sources, NUM_SOURCES, -1) < 0) {
+	tsr_tamper_with_memory(tamper, supervisor->board->card.memory);
+	if (poll(supervisor->sources, NUM_SOURCES, tamper->stuck_mask ? STUCK_BIT_MS : -1) < 0) {
 		if (errno == EINTR)
 			return GO_ON;
 		warn("cannot wait for QEMU");

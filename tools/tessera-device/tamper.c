@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Faults that strike inside the firmware's process, on what it sends to the host. */
+/* Faults that strike inside the firmware's process, on what it takes, keeps and sends. */
 #include "tamper.h"
 
 #include <endian.h>
@@ -39,6 +39,17 @@ int tsr_tamper_find_field(const char *name)
 	return -1;
 }
 
+int tsr_tamper_find_way(const char *name)
+{
+	static const char *const ways[TSR_TAMPER_NUM_WAYS] = { "write", "read", "stream" };
+
+	for (int way = 0; way < TSR_TAMPER_NUM_WAYS; way++) {
+		if (!strcmp(name, ways[way]))
+			return way;
+	}
+	return -1;
+}
+
 /* The output function of SplitMix64, so that neighbouring seeds give unrelated noise. */
 static uint64_t noise(uint64_t seed, uint64_t index)
 {
@@ -63,6 +74,10 @@ void tsr_tamper_disarm(struct tsr_tamper *tamper)
 	tamper->statuses_to_change = 0;
 	tamper->completions_to_forge = 0;
 	tamper->completions_to_garble = 0;
+	for (int way = 0; way < TSR_TAMPER_NUM_WAYS; way++)
+		tamper->misdirections[way] = 0;
+	tamper->engines_to_spoil = 0;
+	tamper->stuck_mask = 0;
 }
 
 /* Takes one from @count if it has any, and returns what it had. */
@@ -80,6 +95,49 @@ static uint64_t spend(struct tsr_tamper *tamper, _Atomic uint64_t *count)
 bool tsr_tamper_loses_interrupt(struct tsr_tamper *tamper)
 {
 	return spend(tamper, &tamper->interrupts_to_lose);
+}
+
+static void misdirect(struct tsr_tamper *tamper, enum tsr_tamper_way way, __le64 *offset)
+{
+	uint64_t bytes = tamper->misdirections[way];
+
+	if (!bytes)
+		return;
+	*offset = htole64(le64toh(*offset) + bytes);
+	tamper->strikes++;
+}
+
+/* The firmware checks the new offset, so the wrong address is never outside the command's buffer. */
+void tsr_tamper_with_command(struct tsr_tamper *tamper, struct tsr_hw_command *command)
+{
+	switch (command->op) {
+	case TSR_HW_OP_FILL:
+		misdirect(tamper, TSR_TAMPER_WRITE, &command->fill.offset);
+		break;
+	case TSR_HW_OP_COPY:
+		misdirect(tamper, TSR_TAMPER_WRITE, &command->copy.dst_offset);
+		misdirect(tamper, TSR_TAMPER_READ, &command->copy.src_offset);
+		break;
+	case TSR_HW_OP_RECEIVE:
+		misdirect(tamper, TSR_TAMPER_STREAM, &command->transfer.offset);
+		break;
+	default:
+		break;
+	}
+}
+
+void tsr_tamper_with_memory(struct tsr_tamper *tamper, void *memory)
+{
+	uint8_t mask = tamper->stuck_mask, wanted = tamper->stuck_high ? mask : 0;
+	_Atomic uint8_t *byte = (_Atomic uint8_t *)memory + tamper->stuck_address;
+
+	if (!mask || (*byte & mask) == wanted)
+		return;
+	if (wanted)
+		*byte |= mask;
+	else
+		*byte &= ~mask;
+	tamper->strikes++;
 }
 
 static void set_field(struct tsr_hw_completion *completion, size_t field, uint64_t value)
