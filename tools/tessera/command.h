@@ -86,6 +86,9 @@ extern const struct command compile_command;
 extern const struct command inspect_command;
 extern const struct command layout_command;
 extern const struct command list_command;
+extern const struct command pci_command;
+extern const struct command regs_command;
 extern const struct command run_command;
+extern const struct command selftest_command;
 
 #endif

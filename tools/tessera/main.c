@@ -10,8 +10,8 @@
 #include "options.h"
 
 static const struct command *const commands[] = {
-	&run_command,	 &compile_command, &inspect_command,
-	&layout_command, &list_command,	   &bench_command,
+	&run_command,	&compile_command, &inspect_command, &layout_command,   &list_command,
+	&bench_command, &pci_command,	  &regs_command,    &selftest_command,
 };
 
 static void print_help(FILE *to)

@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: MIT
+subdir('bringup')
+
 tessera_tool = executable('tessera',
   files(
     'arguments.c',
@@ -27,7 +29,7 @@ tessera_tool = executable('tessera',
     'watchdog.c',
   ),
   c_args: '-DVERSION="@0@"'.format(meson.project_version()),
-  dependencies: [tessera_dep, json, liburing, threads],
+  dependencies: [tessera_dep, bringup_dep, json, liburing, threads],
   install: true,
   install_rpath: '$ORIGIN/../' + get_option('libdir'),
 )
