@@ -189,7 +189,8 @@ static void retire(struct tsr_fw_queue *queue)
 	queue->state = TSR_FW_QUEUE_RETIRED;
 	tsr_list_remove(&queue->context_link);
 	tsr_fw_run_free(&queue->run);
-	tsr_fw_reply(queue->fw, queue->reply, queue->progress ? TSR_FW_OK : queue->timeline.fault);
+	tsr_fw_reply(queue->fw, queue->reply,
+		     queue->serves_request ? queue->timeline.fault : TSR_FW_OK);
 	tsr_fw_notice_release(queue->fw, queue->progress);
 	if (queue->held)
 		tsr_fw_object_release(queue->held);
@@ -343,7 +344,7 @@ void tsr_fw_queue_finish(struct tsr_fw_queue *queue, struct tsr_hw_fault fault)
 	if (queue->times.buffer)
 		show_times(queue, point);
 	timeline->finished = point;
-	if (!timeline->failed && (fault.status || !queue->progress)) {
+	if (!timeline->failed && (fault.status || queue->serves_request)) {
 		timeline->failed = fault.status ? point : 0;
 		timeline->fault = fault;
 	}
@@ -352,7 +353,7 @@ void tsr_fw_queue_finish(struct tsr_fw_queue *queue, struct tsr_hw_fault fault)
 	hurry_if_ending(queue);
 	wake_waiters(queue);
 
-	if (queue->progress) {
+	if (!queue->serves_request) {
 		if (queue->shown)
 			show_timeline(queue);
 		queue->progress->completion.timeline = *timeline;

@@ -51,7 +51,7 @@ static struct tsr_hw_fault create_context(struct request *request)
 
 static void stop_queue(struct tsr_fw_queue *queue)
 {
-	if (queue->progress && !atomic_load(&queue->closing))
+	if (!queue->serves_request && !atomic_load(&queue->closing))
 		atomic_store(&queue->fw->queues[queue->progress->completion.queue], NULL);
 	tsr_fw_queue_cancel(queue, 0, TSR_HW_CANCELLED);
 	tsr_fw_queue_close(queue);
