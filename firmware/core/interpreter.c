@@ -81,6 +81,11 @@ static enum tsr_fw_outcome execute(struct tsr_fw_run *run, struct tsr_fw_budget 
 		return transfer(run, budget, instr);
 	case TSR_ISA_AWAIT:
 		return await(run, instr);
+	case TSR_ISA_COMPOSITE:
+		if (!run->job->run)
+			return TSR_FW_DONE;
+		*next = instr->target;
+		return tsr_fw_run_job(run, budget);
 	default:
 		return tsr_fw_run_job(run, budget);
 	}

@@ -22,19 +22,19 @@ struct loaded {
 static enum tsr_verdict plan_instr(const struct tsr_engines *engines, struct tsr_task *task,
 				   struct tsr_job *job)
 {
-	enum tsr_verdict verdict = TSR_DECLINED;
-
-	for (; engines && verdict == TSR_DECLINED; engines = engines->next) {
+	for (; engines; engines = engines->next) {
 		tsr_planner *plan = engines->plan[task->instr->op];
+		enum tsr_verdict verdict = plan ? plan(engines, task, job) : TSR_DECLINED;
 
+		if (verdict == TSR_PLANNED && task->workspace_size > TSR_ISA_MAX_EXTENT)
+			return TSR_PLAN_TOO_LARGE;
+		if (verdict != TSR_DECLINED)
+			return verdict;
 		*job = (struct tsr_job){ 0 };
 		task->workspace_size = 0;
-		if (plan)
-			verdict = plan(engines, task, job);
 	}
-	if (verdict == TSR_PLANNED && task->workspace_size > TSR_ISA_MAX_EXTENT)
-		return TSR_PLAN_TOO_LARGE;
-	return verdict;
+	/* A composite needs no engine, since its decomposition follows it. */
+	return task->instr->op == TSR_ISA_COMPOSITE ? TSR_PLANNED : TSR_DECLINED;
 }
 
 /* Returns the flaw, if any. Lack of memory is left marked in the arena. */
@@ -53,7 +53,7 @@ static int plan_next(struct loaded *loaded, const struct tsr_engines *engines)
 	};
 	enum tsr_verdict verdict = TSR_PLANNED;
 
-	if (instr->op >= TSR_ISA_COPY)
+	if (instr->op >= TSR_ISA_COMPOSITE)
 		verdict = plan_instr(engines, &task, &loaded->jobs[loaded->planned]);
 	if (verdict == TSR_PLAN_NO_MEMORY)
 		loaded->arena.failed = true;

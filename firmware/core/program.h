@@ -16,7 +16,7 @@ struct tsr_fw_program {
 	const struct tsr_isa_view *views;
 	const struct tsr_isa_dim *dims;
 	const struct tsr_isa_index *indices;
-	/* One for each instruction; unused for JUMP, BRANCH, RECEIVE, SEND and AWAIT. */
+	/* One for each instruction; zeroed for control, channels and a COMPOSITE that none took. */
 	const struct tsr_job *jobs;
 	uint64_t workspace_size;
 };

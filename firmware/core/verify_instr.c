@@ -4,6 +4,8 @@
 
 #include "engines/types.h"
 
+#define ENDS_WITH_ZERO(string) (!(string)[sizeof(string) - 1])
+
 struct check {
 	const struct tsr_fw_code *code;
 	const struct tsr_isa_instr *instr;
@@ -154,6 +156,33 @@ static void check_await(struct check *check)
 	require_channel(check, TSR_ISA_BIND_RECEIVE);
 }
 
+static bool is_attribute(const struct tsr_isa_attribute *attribute)
+{
+	return ENDS_WITH_ZERO(attribute->name) && attribute->kind <= TSR_ISA_TEXT &&
+	       ENDS_WITH_ZERO(attribute->text);
+}
+
+static void check_composite(struct check *check)
+{
+	const struct tsr_isa_instr *instr = check->instr;
+	const struct tsr_isa_composite *composite =
+		(const void *)(check->code->vops + instr->first_vop);
+
+	require_label(check);
+	require(check, check->outputs && instr->target > instr - check->code->instrs,
+		TSR_ISA_FLAW_INSTR);
+	require_dense(check);
+	if (!require(check,
+		     instr->num_vops >= TSR_ISA_COMPOSITE_VOPS(0) &&
+			     composite->num_attributes <= TSR_ISA_MAX_ATTRIBUTES &&
+			     instr->num_vops == TSR_ISA_COMPOSITE_VOPS(composite->num_attributes),
+		     TSR_ISA_FLAW_KERNEL))
+		return;
+	require(check, ENDS_WITH_ZERO(composite->name), TSR_ISA_FLAW_KERNEL);
+	for (uint32_t i = 0; i < composite->num_attributes; i++)
+		require(check, is_attribute(&composite->attributes[i]), TSR_ISA_FLAW_KERNEL);
+}
+
 static void check_copy(struct check *check)
 {
 	if (!require_counts(check, 1, 1))
@@ -288,6 +317,7 @@ static const struct rule {
 	[TSR_ISA_RECEIVE] = { check_receive, 0, 0 },
 	[TSR_ISA_SEND] = { check_send, 0, 0 },
 	[TSR_ISA_AWAIT] = { check_await, 0, 0 },
+	[TSR_ISA_COMPOSITE] = { check_composite, COMPUTES, 0 },
 	[TSR_ISA_COPY] = { check_copy, ENGINE | IOTAS, 0 },
 	[TSR_ISA_LOOP] = { check_loop, ENGINE | IOTAS | COMPUTES, 1 },
 	[TSR_ISA_REDUCE] = { check_fold, ENGINE | IOTAS | COMPUTES, 1 },
@@ -353,7 +383,7 @@ int tsr_fw_verify_instr(const struct tsr_fw_code *code, const struct tsr_isa_ins
 	for (unsigned int i = 0; i < check.inputs + check.outputs; i++)
 		check_operand(&check, &check.in[i]);
 	rules[instr->op].check(&check);
-	if (check.flaw || !instr->num_vops)
+	if (check.flaw || !instr->num_vops || instr->op == TSR_ISA_COMPOSITE)
 		return check.flaw;
 	return tsr_fw_verify_kernel(code, instr, &check.signature);
 }

@@ -246,7 +246,7 @@ void launch_run(struct launch *launch)
 			next = instr->target;
 		else if (instr->op >= TSR_ISA_COPY)
 			run_job(job, slice);
-		else if (instr->op != TSR_ISA_BRANCH)
+		else if (instr->op != TSR_ISA_BRANCH && instr->op != TSR_ISA_COMPOSITE)
 			use_channel(launch, loaded, instr, operands);
 	}
 	free(slice.workspace);

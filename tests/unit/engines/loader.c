@@ -30,6 +30,11 @@ static void add_channel(struct rig *rig, enum tsr_isa_binding_kind kind)
 	rig->bindings[rig->instr.target].kind = kind;
 }
 
+static struct tsr_isa_composite *composite_of(struct rig *rig)
+{
+	return (void *)rig->vops;
+}
+
 /* A sound instruction on F32 views of 4 by 4, each with its own two dimensions and binding. */
 static struct rig *sound(enum tsr_isa_op op)
 {
@@ -43,6 +48,7 @@ static struct rig *sound(enum tsr_isa_op op)
 		[TSR_ISA_RECEIVE] = { .operands = "M" },
 		[TSR_ISA_SEND] = { .operands = "m" },
 		[TSR_ISA_AWAIT] = { .operands = "F" },
+		[TSR_ISA_COMPOSITE] = { .operands = "mM" },
 		[TSR_ISA_COPY] = { .operands = "mM" },
 		[TSR_ISA_LOOP] = { "mmM", { 1 }, true },
 		[TSR_ISA_REDUCE] = { "msR", { 1 }, true },
@@ -70,6 +76,12 @@ static struct rig *sound(enum tsr_isa_op op)
 		rig_index_view(rig, &(struct shape){ 1, { 4 } }, 2);
 		for (int i = op == TSR_ISA_GATHER ? 0 : 2; i < (op == TSR_ISA_GATHER ? 1 : 4); i++)
 			rig_index(rig, &rig->views[IN + i], 0, 2, 3);
+	}
+	if (op == TSR_ISA_COMPOSITE) {
+		rig->instr.target = 1;
+		rig->instr.num_vops = rig->header.num_vops = TSR_ISA_COMPOSITE_VOPS(1);
+		memset(rig->vops, 0, rig->instr.num_vops * sizeof(*rig->vops));
+		composite_of(rig)->num_attributes = 1;
 	}
 	if (forms[op].kernel) {
 		rig_take(rig, TSR_ISA_F32, 0);
@@ -223,6 +235,27 @@ static void a_malformed_kernel_is_refused(void **state)
 	REFUSED(SCAN, KERNEL, r->vops[2].code = TSR_VOP_REDUCE, r->vops[2].imm = TSR_VOP_ADD);
 }
 
+static void a_malformed_composite_is_refused(void **state)
+{
+	REFUSED(COMPOSITE, INSTR, r->instr.target = 0);
+	REFUSED(COMPOSITE, INSTR, r->instr.target = 2);
+	REFUSED(COMPOSITE, INSTR, r->instr.num_outputs = 0);
+	REFUSED(COMPOSITE, INSTR, r->instr.num_vops = 0);
+	REFUSED(COMPOSITE, INSTR, r->instr.first_vop = 1);
+	REFUSED(COMPOSITE, SHAPE, r->dims[0].stride = 0);
+	REFUSED(COMPOSITE, VIEW, r->views[IN].binding = TSR_ISA_IOTA,
+		r->views[IN].type = TSR_ISA_S32);
+	REFUSED(COMPOSITE, READ_ONLY,
+		r->bindings[r->views[IN + 1].binding].kind = TSR_ISA_BIND_READ);
+	REFUSED(COMPOSITE, KERNEL, r->instr.num_vops = r->header.num_vops = 1);
+	REFUSED(COMPOSITE, KERNEL, composite_of(r)->num_attributes = 2);
+	REFUSED(COMPOSITE, KERNEL, composite_of(r)->num_attributes = (1u << 30) + 1);
+	REFUSED(COMPOSITE, KERNEL, composite_of(r)->name[55] = 'x');
+	REFUSED(COMPOSITE, KERNEL, composite_of(r)->attributes[0].name[30] = 'x');
+	REFUSED(COMPOSITE, KERNEL, composite_of(r)->attributes[0].text[31] = 'x');
+	REFUSED(COMPOSITE, KERNEL, composite_of(r)->attributes[0].kind = TSR_ISA_TEXT + 1);
+}
+
 static void lengthen(struct rig *rig, int code, uint32_t count)
 {
 	for (uint32_t i = 0, value = 2; i < count; i++)
@@ -322,9 +355,9 @@ static enum tsr_verdict plan_own(const struct tsr_engines *engines, struct tsr_t
 				 struct tsr_job *job)
 {
 	task->workspace_size = 640;
+	job->run = run_own;
 	if (task->operands->type != TSR_ISA_F32)
 		return TSR_DECLINED;
-	job->run = run_own;
 	return tsr_job_size(job, 1, 1, 0);
 }
 
@@ -342,6 +375,23 @@ static void a_port_takes_what_it_wants_and_leaves_the_rest(void **state)
 		program = rig_load(r, &own, &fault);
 		assert_int_equal(program->jobs->run == run_own, i == 0);
 		assert_int_equal(program->workspace_size, i == 0 ? 640 : 0);
+		tsr_fw_program_free(&rig_heap, program);
+	}
+}
+
+static void a_composite_that_is_declined_has_no_job(void **state)
+{
+	const struct tsr_engines own = { .plan[TSR_ISA_COMPOSITE] = plan_own };
+
+	for (int declined = 0; declined < 2; declined++) {
+		struct tsr_hw_fault fault;
+		struct tsr_fw_program *program;
+
+		r = sound(TSR_ISA_COMPOSITE);
+		r->views[IN].type = declined ? TSR_ISA_S32 : TSR_ISA_F32;
+		program = rig_load(r, &own, &fault);
+		assert_ptr_equal(program->jobs->run, declined ? NULL : run_own);
+		assert_int_equal(program->workspace_size, declined ? 0 : 640);
 		tsr_fw_program_free(&rig_heap, program);
 	}
 }
@@ -372,11 +422,13 @@ int main(void)
 		cmocka_unit_test(operands_that_disagree_in_shape_are_refused),
 		cmocka_unit_test(a_wrong_type_is_refused),
 		cmocka_unit_test(a_malformed_kernel_is_refused),
+		cmocka_unit_test(a_malformed_composite_is_refused),
 		cmocka_unit_test(what_is_past_a_limit_is_refused),
 		cmocka_unit_test(a_kernel_cannot_be_shared_without_end),
 		cmocka_unit_test(no_slice_is_long_whatever_the_shapes),
 		cmocka_unit_test(any_allocation_may_fail_and_nothing_leaks),
 		cmocka_unit_test(a_port_takes_what_it_wants_and_leaves_the_rest),
+		cmocka_unit_test(a_composite_that_is_declined_has_no_job),
 		cmocka_unit_test(instruction_sets_are_found_by_their_whole_names),
 	};
 

@@ -9,7 +9,7 @@ static void each_call_gets_its_own_copy(void **state)
 		"func.func @main(%x: !f) -> !f { %0 = call @f(%x) : (!f) -> !f"
 		" %1 = stablehlo.composite \"our.f\" %0 {decomposition = @f} : (!f) -> !f return %1 : !f }"
 		" func.func private @f(%y: !f) -> !f { %0 = stablehlo.sine %y : !f return %0 : !f }",
-		"inline", "1=sine(0) 2=sine(1) return(2)");
+		"inline", "1=sine(0) 3=composite(1){2=sine(1) return(2)} return(3)");
 }
 
 static void a_composite_that_the_device_has_is_kept_whole(void **state)

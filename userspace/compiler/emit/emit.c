@@ -2,6 +2,8 @@
 /* Writing steps as instructions, views and kernels. */
 #include "compiler/emit/emit.h"
 
+#include "compiler/emit/composite.h"
+
 #define PUSH(e, table) TSR_PUSH((e)->plan->module, (e)->code->table, (e)->code->header.num_##table)
 
 struct emitter {
@@ -221,6 +223,11 @@ static struct tsr_isa_instr emit_step(struct emitter *e, const struct tsr_step *
 		break;
 	case TSR_ISA_SORT:
 		break;
+	case TSR_ISA_COMPOSITE:
+		instr.first_vop = e->code->header.num_vops;
+		instr.num_vops = tsr_emit_composite(e->plan->module, step->composite,
+						    &e->code->vops, &e->code->header.num_vops);
+		return instr;
 	default:
 		return instr;
 	}

@@ -26,6 +26,7 @@
 #define TSR_IR_MAX_ELEMENTS (INT64_C(1) << 48) /* in a tensor, counting a size of 0 as 1 */
 #define TSR_IR_MAX_TUPLE 65536 /* members of a tuple, and of the tuples in it */
 #define TSR_IR_MAX_NAME 4096 /* bytes in the name of a callee, and in any other string attribute */
+#define TSR_IR_MAX_ENTRIES 32 /* that are kept of a composite's attributes */
 #define TSR_IR_MAX_CALLS 256 /* the depth of calls */
 #define TSR_IR_MAX_OPS (1 << 22) /* operations in a function, once inlined and expanded */
 
@@ -78,6 +79,22 @@ struct tsr_literal {
 	bool splat; /* @data holds one element, which stands for all */
 };
 
+/* A number or a string in a dictionary. The elements of a list are entries of one name, in a row. */
+struct tsr_entry {
+	const char *name;
+	enum tsr_attr_kind kind; /* INT, REAL or STRING */
+	union {
+		int64_t integer;
+		double real;
+		const char *string;
+	};
+};
+
+struct tsr_entries {
+	int count; /* -1 if the dictionary has more than TSR_IR_MAX_ENTRIES, or anything else */
+	const struct tsr_entry *at;
+};
+
 struct tsr_attr {
 	struct tsr_attr *next;
 	enum tsr_attr_key key;
@@ -87,6 +104,7 @@ struct tsr_attr {
 		struct tsr_ints ints;
 		const char *string;
 		const struct tsr_literal *literal;
+		struct tsr_entries entries;
 	};
 };
 

@@ -30,6 +30,7 @@ enum tsr_attr_kind {
 	TSR_ATTR_KIND_REAL,
 	TSR_ATTR_KIND_STRING,
 	TSR_ATTR_KIND_LITERAL,
+	TSR_ATTR_KIND_ENTRIES,
 };
 
 /* These have VHLO's numbers. */

@@ -217,12 +217,45 @@ static void print_list(struct printer *p, enum tsr_attr_key key, struct tsr_ints
 	}
 }
 
+static void print_entry(struct printer *p, const struct tsr_entry *entry)
+{
+	if (entry->kind == TSR_ATTR_KIND_STRING) {
+		print_string(p, entry->string);
+	} else if (entry->kind == TSR_ATTR_KIND_REAL) {
+		print_element(p, TSR_F64, tsr_element_from_real(TSR_F64, entry->real));
+		fputs(" : f64", p->out);
+	} else {
+		fprintf(p->out, "%" PRId64 " : i64", entry->integer);
+	}
+}
+
+/* What was not kept is written so that it is not kept when it is read again either. */
+static void print_entries(struct printer *p, struct tsr_entries entries)
+{
+	fputs(entries.count < 0 ? "{omitted = #tessera.omitted" : "{", p->out);
+	for (int first = 0, count = 0, length; first < entries.count; first += length) {
+		const struct tsr_entry *at = &entries.at[first];
+
+		for (length = 1; first + length < entries.count && at[length].name == at->name;)
+			length++;
+		separate(p, &count, "");
+		print_string(p, at->name);
+		fputs(" = ", p->out);
+		for (int done = 0; done < length;) {
+			separate(p, &done, length > 1 ? "[" : "");
+			print_entry(p, &at[done - 1]);
+		}
+		fputs(length > 1 ? "]" : "", p->out);
+	}
+	fputc('}', p->out);
+}
+
 static void print_attr(struct printer *p, const struct tsr_op *op, const struct tsr_attr *attr)
 {
 	enum tsr_attr_key key = attr->key;
 	const char *name = tsr_attr_table[key].name;
 	bool narrow = key == TSR_ATTR_EXPONENT_BITS || key == TSR_ATTR_MANTISSA_BITS ||
-		      key == TSR_ATTR_INDEX;
+		      key == TSR_ATTR_INDEX || key == TSR_ATTR_VERSION;
 
 	fprintf(p->out, "%s = ",
 		key == TSR_ATTR_CALLEE && op->code == TSR_OP_COMPOSITE ? "decomposition" : name);
@@ -252,6 +285,9 @@ static void print_attr(struct printer *p, const struct tsr_op *op, const struct 
 		break;
 	case TSR_ATTR_KIND_LITERAL:
 		print_literal(p, attr->literal);
+		break;
+	case TSR_ATTR_KIND_ENTRIES:
+		print_entries(p, attr->entries);
 		break;
 	}
 }
@@ -285,7 +321,10 @@ static bool is_default(const struct tsr_op *op, const struct tsr_attr *attr)
 	bool flag = tsr_attr_table[attr->key].kind == TSR_ATTR_KIND_BOOL &&
 		    op->code != TSR_OP_TRIANGULAR_SOLVE;
 
-	return (flag || attr->key == TSR_ATTR_COMPARE_TYPE) && !attr->integer;
+	if (attr->key == TSR_ATTR_COMPOSITE_ATTRIBUTES)
+		return !attr->entries.count;
+	return (flag || attr->key == TSR_ATTR_COMPARE_TYPE || attr->key == TSR_ATTR_VERSION) &&
+	       !attr->integer;
 }
 
 static void print_attrs(struct printer *p, const struct tsr_op *op)

@@ -45,6 +45,17 @@ static void expect_returns_results(struct tsr_check *c, const struct tsr_region 
 				result_type(c, i));
 }
 
+/* Once inlined, it has its decomposition as a region, and is printed and read back so. */
+void tsr_check_composite(struct tsr_check *c)
+{
+	if (tsr_attr_find(c->op, TSR_ATTR_CALLEE) || c->op->region_count != 1) {
+		tsr_check_call(c);
+		return;
+	}
+	tsr_expect_count(c, "a decomposition's arguments", c->op->regions->arg_count, 0);
+	expect_returns_results(c, c->op->regions);
+}
+
 void tsr_check_case(struct tsr_check *c)
 {
 	tsr_expect_operand(c, 0, scalar_type(c, c->op->code == TSR_OP_IF ? TSR_PRED : TSR_S32));

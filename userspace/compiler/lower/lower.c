@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The walk over the entry function, and the operations that own its regions: while and case. */
+/* The walk over the entry function, and the operations that own its control-flow regions. */
 #include "compiler/lower/lower.h"
 
 #include "compiler/lower/channels.h"
@@ -11,7 +11,7 @@
 #include "compiler/lower/product.h"
 #include "compiler/lower/reduce.h"
 
-static tsr_lower_fn lower_while, lower_case;
+static tsr_lower_fn lower_while, lower_case, lower_composite;
 
 /* An element-wise operation needs no row here, but one in scalar.c. */
 static tsr_lower_fn *const lowerings[TSR_OP_COUNT] = {
@@ -19,6 +19,7 @@ static tsr_lower_fn *const lowerings[TSR_OP_COUNT] = {
 	[TSR_OP_BROADCAST_IN_DIM] = tsr_lower_broadcast,
 	[TSR_OP_CASE] = lower_case,
 	[TSR_OP_COMPLEX] = tsr_lower_complex,
+	[TSR_OP_COMPOSITE] = lower_composite,
 	[TSR_OP_CONCATENATE] = tsr_lower_concatenate,
 	[TSR_OP_CONSTANT] = tsr_lower_constant,
 	[TSR_OP_CONVERT] = tsr_lower_convert,
@@ -270,6 +271,49 @@ static void lower_case(struct tsr_lowering *l, const struct tsr_op *op)
 	for (int i = 0; i < results.count; i++)
 		if (results.to[i])
 			bind_array(l, &op->results[i], results.to[i]);
+}
+
+/* An engine gets each operand row-major and of its own type, which may be part of an array. */
+static struct tsr_view plain_operand(struct tsr_lowering *l, const struct tsr_value *value)
+{
+	struct tsr_view view = l->held[value->id].view;
+	struct tsr_view dense = tsr_lower_tensor(l, value->type, NULL);
+	bool plain = view.type == dense.type && view.array->kind != TSR_ARRAY_IOTA;
+
+	for (int d = 0; d < view.rank; d++)
+		plain &= view.dims[d].size == 1 || view.dims[d].stride == dense.dims[d].stride;
+	if (plain)
+		return view;
+	tsr_plan_copy(l->plan, dense, view);
+	return dense;
+}
+
+/* Either the instruction writes the results and jumps, or the decomposition hands them over. */
+static void lower_composite(struct tsr_lowering *l, const struct tsr_op *op)
+{
+	struct tsr_step *step = tsr_step_create(l->plan, TSR_ISA_COMPOSITE);
+	struct handover results = start_handover(l, op->result_count);
+	const struct tsr_region *outer = l->region;
+
+	step->composite = op;
+	step->target = tsr_step_create(l->plan, TSR_STEP_LABEL);
+	for (int i = 0; i < op->operand_count; i++)
+		tsr_step_add_input(l->plan, step, plain_operand(l, op->operands[i]), NULL);
+	for (int i = 0; i < results.count; i++) {
+		struct tsr_view output = tsr_lower_tensor(l, op->results[i].type, NULL);
+
+		tsr_step_add_output(l->plan, step, output, NULL);
+		results.to[i] = output.array;
+	}
+	tsr_plan_append(l->plan, step);
+
+	collect(l, &results, lower_region(l, op->regions));
+	hand_over(l, &results);
+	keep_all(l, &results);
+	tsr_plan_append(l->plan, step->target);
+	l->region = outer;
+	for (int i = 0; i < results.count; i++)
+		bind_array(l, &op->results[i], results.to[i]);
 }
 
 static struct tsr_array *bound_array(struct tsr_lowering *l, enum tsr_array_kind kind,

@@ -8,6 +8,7 @@
 
 #include "compiler/ir/element.h"
 #include "compiler/ir/make.h"
+#include "compiler/passes/composite.h"
 #include "compiler/passes/rewrites.h"
 
 /* Elements in a folded result that is not a splat, so that each operation costs a bounded time. */
@@ -337,6 +338,8 @@ bool tsr_fold(struct tsr_builder *b, struct tsr_op *op, void *context)
 {
 	struct tsr_value *value;
 
+	if (op->code == TSR_OP_COMPOSITE)
+		return tsr_composite_fold(b, op);
 	if (op->result_count != 1 || !op->operand_count || op->results->type->count < 1)
 		return false;
 	value = folded(b, op);

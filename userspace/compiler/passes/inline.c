@@ -2,16 +2,19 @@
 /*
  * Inlining: copies the entry function with every call and composite replaced by its body, and with
  * each tuple replaced by its leaves. It measures first, so a program too large is refused at once.
+ * A composite that the device may have an engine for stays, with that body as its region.
  */
 #include <string.h>
 
 #include "compiler/ir/check.h"
+#include "compiler/passes/composite.h"
 #include "compiler/passes/rewrites.h"
 
 /* What a region comes to once inlined. */
 struct extent {
 	int64_t cost; /* in quarters of an operation: a value that it takes or gives counts as one */
 	int regions, calls; /* the greatest depth of each */
+	bool effects;
 };
 
 struct inliner {
@@ -32,9 +35,9 @@ struct inliner {
 
 static const struct tsr_function *callee_of(struct inliner *in, const struct tsr_op *op)
 {
-	if (op->code != TSR_OP_CALL && op->code != TSR_OP_COMPOSITE)
-		return NULL;
-	return tsr_function_find(in->module, tsr_attr_string(op, TSR_ATTR_CALLEE));
+	const char *name = tsr_attr_string(op, TSR_ATTR_CALLEE);
+
+	return name ? tsr_function_find(in->module, name) : NULL;
 }
 
 static _Noreturn void too_deep(struct inliner *in, const struct tsr_op *op)
@@ -71,6 +74,7 @@ static struct extent measure_call(struct inliner *in, const struct tsr_op *op,
 static void include(struct extent *whole, struct extent part)
 {
 	whole->cost += part.cost;
+	whole->effects |= part.effects;
 	whole->regions = part.regions > whole->regions ? part.regions : whole->regions;
 	whole->calls = part.calls > whole->calls ? part.calls : whole->calls;
 }
@@ -78,7 +82,8 @@ static void include(struct extent *whole, struct extent part)
 static struct extent measure_op(struct inliner *in, const struct tsr_op *op, struct extent outer)
 {
 	const struct tsr_function *callee = callee_of(in, op);
-	struct extent extent = { .cost = 1 };
+	struct extent extent = { .cost = 1,
+				 .effects = !op->region_count && tsr_op_has_effects(op) };
 
 	if (op->code == TSR_OP_GET_TUPLE_ELEMENT)
 		return extent;
@@ -226,7 +231,7 @@ static void copy_call(struct inliner *in, struct tsr_builder *b, const struct ts
 /* The device has these two, and is faster with them than with their decompositions. */
 static bool copy_native(struct inliner *in, struct tsr_builder *b, const struct tsr_op *op)
 {
-	const char *name = op->code == TSR_OP_COMPOSITE ? tsr_attr_string(op, TSR_ATTR_NAME) : NULL;
+	const char *name = tsr_attr_string(op, TSR_ATTR_NAME);
 	const struct tsr_ir_type *first;
 	struct tsr_op *native;
 
@@ -243,6 +248,35 @@ static bool copy_native(struct inliner *in, struct tsr_builder *b, const struct 
 	}
 	tsr_op_check(in->module, native);
 	return true;
+}
+
+/* As in a branch, the region has no arguments: it uses the operands where they are. */
+static void copy_offer(struct inliner *in, struct tsr_builder *b, const struct tsr_op *op,
+		       const struct tsr_region *body)
+{
+	struct tsr_op *offer = tsr_build_op(b, op->code, op->operand_count, op->result_count, 1);
+	struct tsr_builder inner = tsr_build_region(b, offer->regions, 0);
+
+	tsr_composite_copy_attrs(in->module, offer, op);
+	for (int i = 0; i < op->operand_count; i++)
+		offer->operands[i] = *in->leaves[op->operands[i]->id];
+	copy_call(in, &inner, op, body);
+	inner.location = offer->location;
+	tsr_build_return(&inner, op->result_count, in->leaves[op->results->id]);
+	bind_new(in, op->results, op->result_count, offer->results);
+}
+
+static void copy_composite(struct inliner *in, struct tsr_builder *b, const struct tsr_op *op,
+			   const struct tsr_function *callee)
+{
+	bool effects =
+		callee ? in->functions[callee->index].extent.effects : tsr_op_has_effects(op);
+	const struct tsr_region *body = callee ? &callee->body : op->regions;
+
+	if (!effects && tsr_composite_can_be_offered(op, b->region))
+		copy_offer(in, b, op, body);
+	else if (!copy_native(in, b, op))
+		copy_call(in, b, op, body);
 }
 
 static void copy_op(struct inliner *in, struct tsr_builder *b, const struct tsr_op *op)
@@ -262,10 +296,12 @@ static void copy_op(struct inliner *in, struct tsr_builder *b, const struct tsr_
 		int first = tuple->type->first_leaves[tsr_attr_int(op, TSR_ATTR_INDEX)];
 
 		bind(in, op->results, 1, in->leaves[tuple->id] + first);
-	} else if (!callee) {
-		copy_as(in, b, op, op->code);
-	} else if (!copy_native(in, b, op)) {
+	} else if (op->code == TSR_OP_COMPOSITE) {
+		copy_composite(in, b, op, callee);
+	} else if (callee) {
 		copy_call(in, b, op, &callee->body);
+	} else {
+		copy_as(in, b, op, op->code);
 	}
 }
 

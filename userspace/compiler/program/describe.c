@@ -86,6 +86,37 @@ static void print_kernel(FILE *out, const struct tsr_isa_vop *vops, uint32_t cou
 		fputc('}', out);
 }
 
+static void print_name(FILE *out, const char *name, size_t size)
+{
+	for (size_t i = 0; i < size && name[i]; i++)
+		fputc(name[i] >= ' ' && name[i] <= '~' ? name[i] : '?', out);
+}
+
+static void print_composite(FILE *out, const struct tsr_isa_vop *vops, uint32_t count)
+{
+	const struct tsr_isa_composite *composite = (const void *)vops;
+
+	if (count < TSR_ISA_COMPOSITE_VOPS(0))
+		return;
+	fputc(' ', out);
+	print_name(out, composite->name, sizeof(composite->name));
+	if (composite->version)
+		fprintf(out, " version %" PRId32, composite->version);
+	for (uint32_t i = 0; TSR_ISA_COMPOSITE_VOPS(i + 1) <= count; i++) {
+		const struct tsr_isa_attribute *attribute = &composite->attributes[i];
+
+		fputc(' ', out);
+		print_name(out, attribute->name, sizeof(attribute->name));
+		fputc('=', out);
+		if (attribute->kind == TSR_ISA_INTEGER)
+			fprintf(out, "%" PRId64, attribute->integer);
+		else if (attribute->kind == TSR_ISA_REAL)
+			fprintf(out, "%g", attribute->real);
+		else
+			print_name(out, attribute->text, sizeof(attribute->text));
+	}
+}
+
 static void print_instruction(FILE *out, const struct tsr_program *program,
 			      const struct tsr_isa_instr *instr)
 {
@@ -102,6 +133,8 @@ static void print_instruction(FILE *out, const struct tsr_program *program,
 	fputs(tsr_step_names[instr->op], out);
 	if (instr->op >= TSR_ISA_RECEIVE && instr->op <= TSR_ISA_AWAIT)
 		print_binding(out, program, instr->target);
+	if (instr->op == TSR_ISA_COMPOSITE)
+		print_composite(out, code->vops + instr->first_vop, instr->num_vops);
 	for (unsigned int i = 0; i < count; i++) {
 		if (i == instr->num_inputs)
 			fputs(" ->", out);
@@ -109,7 +142,10 @@ static void print_instruction(FILE *out, const struct tsr_program *program,
 	}
 	if (instr->op == TSR_ISA_JUMP || instr->op == TSR_ISA_BRANCH)
 		fprintf(out, "%s to %" PRIu32, count ? ", if false" : "", instr->target);
-	print_kernel(out, code->vops + instr->first_vop, instr->num_vops);
+	if (instr->op == TSR_ISA_COMPOSITE)
+		fprintf(out, ", if taken to %" PRIu32, instr->target);
+	else
+		print_kernel(out, code->vops + instr->first_vop, instr->num_vops);
 }
 
 size_t tsr_program_instruction_text(const struct tsr_program *program, size_t index, char *text,

@@ -4,6 +4,7 @@ library_sources += files(
   'bytecode_attr.c',
   'bytecode_tables.c',
   'bytes.c',
+  'entries.c',
   'exported.c',
   'names.c',
   'node.c',

@@ -7,6 +7,7 @@
 
 #include "compiler/ir/build.h"
 #include "compiler/ir/element.h"
+#include "compiler/read/entries.h"
 
 #define MAX_LIST (2 * TSR_IR_MAX_RANK) /* padding is the longest */
 
@@ -113,6 +114,9 @@ static bool convert(struct tsr_module *module, struct tsr_op *op, enum tsr_attr_
 	case TSR_ATTR_KIND_LITERAL:
 		tsr_attr_add(module, op, key)->literal = node->literal;
 		return node->kind == TSR_NODE_LITERAL;
+	case TSR_ATTR_KIND_ENTRIES:
+		tsr_attr_add(module, op, key)->entries = tsr_node_entries(module, node);
+		return node->kind == TSR_NODE_DICTIONARY;
 	}
 	return false;
 }
@@ -128,6 +132,7 @@ void tsr_node_set(struct tsr_module *module, struct tsr_op *op, enum tsr_attr_ke
 		[TSR_ATTR_KIND_REAL] = "a floating-point number",
 		[TSR_ATTR_KIND_STRING] = "a name of up to 4096 bytes",
 		[TSR_ATTR_KIND_LITERAL] = "a dense tensor",
+		[TSR_ATTR_KIND_ENTRIES] = "a dictionary",
 	};
 
 	if (!convert(module, op, key, value))
