@@ -2,6 +2,8 @@
 /* The choice of an instruction set for the stock engines. */
 #include "engines/stock.h"
 
+#include "engines/name.h"
+
 #ifdef __x86_64__
 #include <cpuid.h>
 
@@ -71,21 +73,12 @@ static const struct variant {
 	{ "baseline", NULL, &tsr_engines_baseline, NULL },
 };
 
-static bool same_name(const char *a, const char *b)
-{
-	while (*a && *a == *b) {
-		a++;
-		b++;
-	}
-	return *a == *b;
-}
-
 const struct tsr_engines *tsr_engines_stock(const char *name)
 {
 	for (size_t i = 0; i < sizeof(variants) / sizeof(variants[0]); i++) {
 		const struct variant *variant = &variants[i];
 
-		if (name ? !same_name(name, variant->name) : variant->pays && !variant->pays())
+		if (name ? !tsr_same_name(name, variant->name) : variant->pays && !variant->pays())
 			continue;
 		if (!variant->present || variant->present())
 			return variant->engines;
