@@ -52,9 +52,9 @@ struct tsr_error *feeds_init(struct feeds *feeds, const struct tsr_program *prog
 }
 
 /* Fills @tensors, which has room for as many as the program takes. */
-static struct tsr_error *list_inputs(const struct feeds *feeds, struct source *tensors)
+static struct tsr_error *list_inputs(const struct feeds *feeds, const struct sources *sources,
+				     struct source *tensors)
 {
-	const struct sources *sources = &feeds->sources;
 	size_t given = 0;
 
 	for (size_t i = 0; i < sources->paths->count; i++) {
@@ -76,19 +76,12 @@ static struct tsr_error *list_inputs(const struct feeds *feeds, struct source *t
 		feeds->infed_tensors, plural(feeds->infed_tensors), given);
 }
 
-struct tsr_error *feeds_open_inputs(struct feeds *feeds, const struct words *paths)
+static struct tsr_error *bind_inputs(struct feeds *feeds, const struct sources *sources)
 {
-	struct source *tensors;
-	struct tsr_error *error;
+	struct source *tensors = calloc(feeds->infed_tensors + 1, sizeof(*tensors));
+	struct tsr_error *error =
+		tensors ? list_inputs(feeds, sources, tensors) : fault_no_memory();
 
-	if (!feeds->infed_tensors && paths->count)
-		return tsr_error_create(
-			TSR_INVALID,
-			"the program has no infeed: pass %s with --arg, or leave it out",
-			paths->items[0]);
-	TRY(sources_open(&feeds->sources, paths));
-	tensors = calloc(feeds->infed_tensors + 1, sizeof(*tensors));
-	error = tensors ? list_inputs(feeds, tensors) : fault_no_memory();
 	for (size_t i = 0; i < feeds->count && !error; i++) {
 		struct pump *pump = &feeds->pumps[i];
 
@@ -99,13 +92,29 @@ struct tsr_error *feeds_open_inputs(struct feeds *feeds, const struct words *pat
 	return error;
 }
 
-struct tsr_error *feeds_start_outputs(struct feeds *feeds)
+struct tsr_error *feeds_open_inputs(struct feeds *feeds, const struct words *paths)
+{
+	if (!feeds->infed_tensors && paths->count)
+		return tsr_error_create(
+			TSR_INVALID,
+			"the program has no infeed: pass %s with --arg, or leave it out",
+			paths->items[0]);
+	TRY(sources_open(&feeds->sources, paths));
+	return bind_inputs(feeds, &feeds->sources);
+}
+
+struct tsr_error *feeds_share_inputs(struct feeds *feeds, const struct feeds *first)
+{
+	return bind_inputs(feeds, &first->sources);
+}
+
+struct tsr_error *feeds_start_outputs(struct feeds *feeds, bool saved)
 {
 	for (size_t i = 0; i < feeds->count; i++) {
 		struct pump *pump = &feeds->pumps[i];
 
 		if (!pump->inward)
-			TRY(outfeed_open(&pump->outfeed, pump->channel, pump->first));
+			TRY(outfeed_open(&pump->outfeed, pump->channel, pump->first, saved));
 	}
 	return NULL;
 }

@@ -23,8 +23,11 @@ struct tsr_error *feeds_init(struct feeds *feeds, const struct tsr_program *prog
 /* Opens the --infeed files, and checks them against the program. */
 struct tsr_error *feeds_open_inputs(struct feeds *feeds, const struct words *paths);
 
-/* Adds outfeed0.npy, ... to the outputs. */
-struct tsr_error *feeds_start_outputs(struct feeds *feeds);
+/* Instead, for a second run: takes the same items as @first, which stays open meanwhile. */
+struct tsr_error *feeds_share_inputs(struct feeds *feeds, const struct feeds *first);
+
+/* Adds outfeed0.npy, ... to the outputs if the items are to be @saved, and not dropped. */
+struct tsr_error *feeds_start_outputs(struct feeds *feeds, bool saved);
 
 /* Sets feeds->handles, for the launch. */
 struct tsr_error *feeds_create(struct feeds *feeds, struct tsr_executable *executable);

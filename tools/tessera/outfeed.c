@@ -28,7 +28,7 @@ static struct tsr_error *make_row(const struct tsr_tensor *item, struct tsr_shap
 }
 
 struct tsr_error *outfeed_open(struct outfeed *outfeed, const struct tsr_channel_info *channel,
-			       size_t first)
+			       size_t first, bool saved)
 {
 	outfeed->item = calloc(channel->tensor_count + 1, sizeof(*outfeed->item));
 	outfeed->stacks = calloc(channel->tensor_count + 1, sizeof(*outfeed->stacks));
@@ -43,6 +43,8 @@ struct tsr_error *outfeed_open(struct outfeed *outfeed, const struct tsr_channel
 		tensor->data = malloc(view_size(tensor, 0) + 1);
 		if (!tensor->data)
 			return fault_no_memory();
+		if (!saved)
+			continue;
 		TRY(make_row(tensor, &stack->row));
 		TRY(outputs_add("outfeed", first + i, stack->row, &stack->file));
 	}
@@ -53,7 +55,7 @@ struct tsr_error *outfeed_drain(struct outfeed *outfeed, struct tsr_feed *feed)
 {
 	for (;;) {
 		TRY(tsr_feed_pop(feed, outfeed->item, outfeed->count, TSR_FOREVER));
-		for (size_t i = 0; i < outfeed->count; i++) {
+		for (size_t i = 0; i < outfeed->count && outfeed->stacks[i].file; i++) {
 			struct tsr_tensor row =
 				view_of(outfeed->stacks[i].row, outfeed->item[i].data);
 

@@ -16,7 +16,7 @@ struct outfeed {
 
 /* Adds a file to the outputs for each tensor of an item, numbered from @first. */
 struct tsr_error *outfeed_open(struct outfeed *outfeed, const struct tsr_channel_info *channel,
-			       size_t first);
+			       size_t first, bool saved);
 
 /* Returns only with an error, which is TSR_END_OF_STREAM if all went well. */
 struct tsr_error *outfeed_drain(struct outfeed *outfeed, struct tsr_feed *feed);

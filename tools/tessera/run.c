@@ -54,7 +54,7 @@ static struct tsr_error *start_outputs(struct run *run)
 	for (size_t i = 0; i < run->result_count; i++)
 		TRY(outputs_add("result", i, tsr_program_result(run->program, i)->shape,
 				&run->result_files[i]));
-	return feeds_start_outputs(&run->feeds);
+	return feeds_start_outputs(&run->feeds, true);
 }
 
 static struct tsr_error *upload(struct run *run, size_t arg)
