@@ -66,13 +66,18 @@ TEST_F(uring, small_sqes_are_refused)
 	EXPECT_EQ(-EINVAL, result_of_next(&ring));
 }
 
-TEST_F(uring, a_ring_that_polls_for_io_is_refused)
+/* Linux 6.12 refuses it before the driver is asked. Later kernels complete it as on any ring. */
+TEST_F(uring, a_ring_that_polls_for_io_works_or_takes_no_point)
 {
+	uint32_t queue = queue_create(self->fd);
 	struct uring ring;
+	int result;
 
 	uring_open(&ring, URING_LARGE | IORING_SETUP_IOPOLL);
-	uring_add_command(&ring, self->fd, queue_create(self->fd), nop(), 0);
-	EXPECT_EQ(-EOPNOTSUPP, result_of_next(&ring));
+	uring_add_command(&ring, self->fd, queue, nop(), 0);
+	result = result_of_next(&ring);
+	EXPECT_TRUE(result == 0 || result == -EOPNOTSUPP);
+	EXPECT_EQ(result ? 1 : 2, submit(self->fd, queue, nop()));
 }
 
 TEST_F(uring, a_malformed_sqe_is_refused_and_takes_no_point)
