@@ -11,6 +11,7 @@ foreach name, suite : {
   'feeds': 'runtime',
   'host_calls': 'runtime',
   'lifetimes': 'runtime',
+  'products': 'runtime',
   'trace': 'runtime',
   'embedded': 'runtime-embedded',
   'card': 'runtime-card',
