@@ -5,6 +5,7 @@
 #include <tessera/isa.h>
 
 #include "core/link.h"
+#include "engines/own.h"
 #include "ports/riscv/heap.h"
 #include "ports/riscv/machine.h"
 #include "ports/riscv/report.h"
@@ -33,6 +34,7 @@ static char scratch[TSR_ENGINE_SCRATCH_SIZE] UNCLEARED;
 /* At a fixed place, for a debugger. */
 static struct card {
 	struct tsr_fw_port port;
+	struct tsr_engines engines;
 	struct tsr_fw_link link;
 	struct tsr_fw_worker worker;
 	struct tsr_buddy heap;
@@ -97,9 +99,10 @@ static void boot(void)
 		TSR_RELEASE, TSR_HW_MAJOR, TSR_HW_MINOR, TSR_ISA_VERSION,
 		tsr_machine_memory_size() >> 20);
 	tsr_buddy_init(&card.heap, tsr_heap_start, heap_marks, HEAP_ORDER);
+	card.engines = tsr_engines_own(tsr_engines_stock(NULL));
 	card.port = (struct tsr_fw_port){
 		.heap = { heap_alloc, heap_free },
-		.engines = tsr_engines_stock(NULL),
+		.engines = &card.engines,
 		.max_contexts = MAX_CONTEXTS,
 		.max_queues = MAX_QUEUES,
 		.lock = alone,
