@@ -88,14 +88,20 @@ static const char *stick_bit(struct call *call)
 	return NULL;
 }
 
+static const char beyond_reach[] = "the RISC-V firmware cannot be given this fault";
+
 static const char *misdirect_dma(struct call *call)
 {
+	if (call->board->riscv)
+		return beyond_reach;
 	call->board->tamper->misdirections[call->args[0]] = call->args[1];
 	return NULL;
 }
 
 static const char *spoil(struct call *call)
 {
+	if (call->board->riscv)
+		return beyond_reach;
 	call->board->tamper->engines_to_spoil |= 1U << call->args[0];
 	return NULL;
 }

@@ -82,22 +82,31 @@ static struct tsr_error *turn_decoding_on(const struct function *function)
 	return done ? NULL : refusal(function, path, errnum);
 }
 
+struct tsr_error *control_open_view(const struct control *control, const char *name, FILE **view)
+{
+	char path[FUNCTION_PATH_SIZE];
+
+	snprintf(path, sizeof(path), "/sys/kernel/debug/accel/%s/%s", control->function->address,
+		 name);
+	*view = fopen(path, "re");
+	if (*view)
+		return NULL;
+	if (!function_is_bound(control->function))
+		return tsr_error_create(TSR_DEVICE_LOST, "the driver has let go of the card");
+	return tsr_error_create(TSR_DENIED,
+				"while the driver is bound it needs debugfs, to read %s: %s", path,
+				strerror(errno));
+}
+
 struct tsr_error *control_refresh(struct control *control)
 {
-	char path[FUNCTION_PATH_SIZE], line[2 * NAME_SIZE];
+	char line[2 * NAME_SIZE];
 	bool failed;
 	FILE *view;
 
 	if (control->page)
 		return NULL;
-	snprintf(path, sizeof(path), "/sys/kernel/debug/accel/%s/control",
-		 control->function->address);
-	view = fopen(path, "re");
-	if (!view)
-		return tsr_error_create(
-			TSR_DENIED,
-			"the driver shows the card's registers in %s, which needs debugfs mounted: %s",
-			path, strerror(errno));
+	TRY(control_open_view(control, "control", &view));
 	while (fgets(line, sizeof(line), view)) {
 		size_t length = strcspn(line, ":");
 		uint32_t offset, value;

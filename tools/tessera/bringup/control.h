@@ -3,6 +3,8 @@
 #ifndef TOOL_BRINGUP_CONTROL_H
 #define TOOL_BRINGUP_CONTROL_H
 
+#include <stdio.h>
+
 #include "bringup/function.h"
 #include "bringup/registers.h"
 
@@ -23,6 +25,9 @@ struct control {
 struct tsr_error *control_open(struct control *control, const struct function *function,
 			       enum control_use use);
 void control_close(struct control *control);
+
+/* Opens one of the driver's files in debugfs. The caller closes it. */
+struct tsr_error *control_open_view(const struct control *control, const char *name, FILE **view);
 
 /* Call it before each round of reads. */
 struct tsr_error *control_refresh(struct control *control);

@@ -203,6 +203,18 @@ static uint32_t print_log_from(const struct control *control, uint32_t from)
 	return end;
 }
 
+static struct tsr_error *print_drivers_log(const struct control *control)
+{
+	FILE *view;
+	int byte;
+
+	TRY(control_open_view(control, "log", &view));
+	while ((byte = getc(view)) != EOF)
+		putchar(byte);
+	fclose(view);
+	return NULL;
+}
+
 static struct tsr_error *print_log(struct control *control, bool follow)
 {
 	uint32_t end = print_log_from(control, 0);
@@ -218,7 +230,8 @@ static struct tsr_error *show(struct control *control, const struct settings *se
 			      const struct selection *selection)
 {
 	if (settings->log)
-		return print_log(control, settings->watch);
+		return control->page ? print_log(control, settings->watch) :
+				       print_drivers_log(control);
 	if (settings->watch)
 		return watch(control, selection);
 	if (settings->json)
@@ -235,7 +248,7 @@ static struct tsr_error *regs(const struct settings *settings)
 	struct function function;
 	struct control control;
 	struct tsr_error *error;
-	bool writes;
+	bool writes, needs_map;
 
 	select_registers(&settings->operands, &selection);
 	writes = selection.has_write || settings->ring;
@@ -246,9 +259,8 @@ static struct tsr_error *regs(const struct settings *settings)
 			"the driver %s is bound to %s, and a write could make it lose every program's work: unbind it (echo %s >%s), or give --force",
 			function.driver, function.address, function.address,
 			FUNCTION_PATH(&function, "driver/unbind"));
-	error = control_open(&control, &function,
-			     writes || settings->log || selection.has_unnamed ? CONTROL_MAP :
-										CONTROL_READ);
+	needs_map = writes || selection.has_unnamed || (settings->log && settings->watch);
+	error = control_open(&control, &function, needs_map ? CONTROL_MAP : CONTROL_READ);
 	if (!error && writes)
 		error = write_registers(&control, settings);
 	if (!error)
