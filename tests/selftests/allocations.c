@@ -138,8 +138,15 @@ CALL(submit_by_uring);
 CALL(reset);
 CALL(probe);
 
-/* The kernel overlooks a failure to make an interrupt's files in procfs, and then warns of it. */
-static void spare_irq_procfs(void)
+/*
+ * Linux 6.12 mishandles a failure in two functions that any such driver calls. The first leaves an
+ * error pointer to be freed, and the second a warning to come. Only one can be spared at a time, but
+ * probe resets the card between them.
+ */
+#define SPARED_BEFORE_RESET " drm_sysfs_minor_alloc\n"
+#define SPARED_AFTER_RESET " register_irq_proc\n"
+
+static void spare(const char *symbol)
 {
 	FILE *symbols = fopen("/proc/kallsyms", "r");
 	unsigned long long start = 0, end = 0;
@@ -149,7 +156,7 @@ static void spare_irq_procfs(void)
 	while (end == start && fgets(line, sizeof(line), symbols)) {
 		if (start)
 			end = strtoull(line, NULL, 16);
-		else if (contains(line, " register_irq_proc\n"))
+		else if (contains(line, symbol))
 			start = end = strtoull(line, NULL, 16);
 	}
 	fclose(symbols);
@@ -162,7 +169,7 @@ static void spare_irq_procfs(void)
 
 static void allow_failures(void)
 {
-	spare_irq_procfs();
+	spare(SPARED_BEFORE_RESET);
 	file_write(FAIL_SLAB "ignore-gfp-wait", "N");
 	file_write(FAIL_SLAB "verbose", "0");
 	file_write(FAIL_PAGE "ignore-gfp-wait", "N");
@@ -223,7 +230,8 @@ static void take_turn(int (*attempt)(struct scene *), int nth, volatile bool *st
 	int result;
 
 	if (attempt == probe) {
-		driver_unbind();
+		if (card_node())
+			driver_unbind();
 		scene.bind = open(DRIVER_SYSFS "bind", O_WRONLY);
 	} else {
 		set_scene(&scene);
@@ -240,7 +248,8 @@ static void take_turn(int (*attempt)(struct scene *), int nth, volatile bool *st
 
 	if (attempt == probe) {
 		CHECK_EQ(!result, !!card_node());
-		board_restore();
+		if (!result)
+			card_check_works();
 		return;
 	}
 	/* io_uring's own word for having no memory is EAGAIN. */
@@ -254,11 +263,14 @@ TEST_F_TIMEOUT(allocations, each_can_fail_and_nothing_is_left_behind, LONGEST_RU
 {
 	volatile bool *struck = shared_memory(sizeof(*struck));
 	volatile int *failures = shared_memory(sizeof(*failures));
+	bool was_reset = false;
 	int nth = 0;
 
 	allow_failures();
 	close(self->fd);
 	do {
+		int64_t resets = try_inject("resets");
+		bool unbound = !card_node();
 		pid_t child = spawn();
 
 		nth++;
@@ -267,6 +279,11 @@ TEST_F_TIMEOUT(allocations, each_can_fail_and_nothing_is_left_behind, LONGEST_RU
 			_exit(0);
 		}
 		join(child);
+		/* Unbinding resets the card too. */
+		if (!was_reset && unbound && !card_node() && try_inject("resets") > resets) {
+			was_reset = true;
+			spare(SPARED_AFTER_RESET);
+		}
 	} while (*struck);
 	TH_LOG("%d faults were injected, and %d failed the call", nth - 1, *failures);
 	EXPECT_LT(0, *failures);
