@@ -283,6 +283,13 @@ static void bad_commands_are_refused(void **state)
 	assert_string_equal(inject(rig, "set 4096 1"), "error: usage: set OFFSET VALUE");
 	assert_string_equal(inject(rig, "get 4094"), "error: usage: get OFFSET");
 	assert_string_equal(inject(rig, "forge colour 1"), "error: usage: forge FIELD VALUE");
+	assert_string_equal(inject(rig, "spoil jump"), "error: usage: spoil ENGINE");
+	assert_string_equal(inject(rig, "misdirect-dma up 1"),
+			    "error: usage: misdirect-dma write|read|stream BYTES");
+	assert_string_equal(inject(rig, "stick-bit 0x10000000000 0 1"),
+			    "error: the address is past the end of device memory");
+	assert_string_equal(inject(rig, "stick-bit 0 8 1"),
+			    "error: the bit is from 0 to 7, and its value 0 or 1");
 	assert_string_equal(inject(rig, "scribble-link 1"), "error: the card has no link");
 
 	close(rig->control);

@@ -11,26 +11,26 @@ register_table = custom_target(
   capture: true,
 )
 
-bringup_dep = declare_dependency(
+# What the rungs stand on, which a test builds too.
+bringup_ladder_dep = declare_dependency(
   sources: [
     register_table,
-    files(
-      'control.c',
-      'function.c',
-      'kernel_log.c',
-      'ladder.c',
-      'patterns.c',
-      'pci.c',
-      'registers.c',
-      'regs.c',
-      'rungs_bare.c',
-      'rungs_driver.c',
-      'rungs_runtime.c',
-      'selftest.c',
-      'session.c',
-      'trials.c',
-    ),
+    files('control.c', 'function.c', 'kernel_log.c', 'ladder.c', 'patterns.c', 'registers.c'),
   ],
   include_directories: uapi_inc,
-  dependencies: [libpci, libdrm, libm],
+  dependencies: [libpci, libdrm],
+)
+
+bringup_dep = declare_dependency(
+  sources: files(
+    'pci.c',
+    'regs.c',
+    'rungs_bare.c',
+    'rungs_driver.c',
+    'rungs_runtime.c',
+    'selftest.c',
+    'session.c',
+    'trials.c',
+  ),
+  dependencies: [bringup_ladder_dep, libm],
 )

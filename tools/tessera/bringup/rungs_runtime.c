@@ -42,10 +42,7 @@ static struct tsr_error *pair_create(struct ladder *ladder, const struct tsr_sha
 	return tsr_buffer_create(ladder->device, shape, &pair->buffer);
 }
 
-/*
- * Work that is given up may still use the host's memory. So after a failure, which ends the
- * process, that is not freed.
- */
+/* A copy that has timed out may still use the host's memory, which is then left to the exit. */
 static void pair_destroy(struct pair *pair, const struct tsr_error *error)
 {
 	tsr_buffer_destroy(pair->buffer);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bringup/kernel_log.h"
 #include "bringup/ladder.h"
 #include "command.h"
 #include "fault.h"
@@ -76,15 +77,18 @@ static void step(struct climb *climb, const struct rung *rung)
 		tell(climb, rung->name, ladder->skipped ? SKIPPED : PASSED, ladder->detail);
 		return;
 	}
-	if (tsr_error_code(error) == TSR_DEVICE_LOST)
-		ladder_look_at(ladder,
-			       "the kernel log, and the core dump if there is one (tessera dump)");
-	if (tsr_error_code(error) == TSR_TIMED_OUT)
-		error = fault_explain(error, "--wait ran out");
+	if (tsr_error_code(error) == TSR_DEVICE_LOST && *ladder->function.node) {
+		const char *words = kernel_log_last(&ladder->function, TEXT_ROOM);
+
+		ladder_look_at(ladder, "the core dump (tessera dump) and the kernel log%s%s",
+			       *words ? ", where the driver last said: " : "", words);
+	}
 	tell(climb, rung->name, FAILED, tsr_error_message(error));
-	climb->broken =
-		tsr_error_create(tsr_error_code(error), "the rung \"%s\" failed: %s\nLook at %s.",
-				 rung->name, tsr_error_message(error), ladder->look_at);
+	climb->broken = tsr_error_create(
+		tsr_error_code(error), "the rung \"%s\" failed: %s\nLook at %s.%s", rung->name,
+		tsr_error_message(error), ladder->look_at,
+		tsr_error_code(error) == TSR_TIMED_OUT ? "\nGive a slow card a longer --wait." :
+							 "");
 	tsr_error_destroy(error);
 }
 
