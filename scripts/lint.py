@@ -147,12 +147,21 @@ def diagnostics(output: str) -> list[str]:
     return [text.rstrip() for text in re.split(r"^(?=.*: error: )", output, flags=re.M) if text]
 
 
+def riscv_commands() -> Iterator[dict[str, str]]:
+    """meson runs the cross compiler by hand, and so leaves its commands out of the database."""
+    flags = "--target=riscv64-unknown-elf -isystem /usr/lib/picolibc/riscv64-unknown-elf/include"
+    flags += """ -std=gnu11 -I../../firmware -I../../uapi '-DTSR_RELEASE=""'"""
+    for path in Path("firmware/ports/riscv").glob("*.c"):
+        name = f"../../{path}"
+        yield {"directory": str(ROOT / BUILD), "file": name, "command": f"cc {flags} -c {name}"}
+
+
 def clang_tidy(files: list[Path]) -> Iterator[str]:
     configure()
     # A file that is built for several instruction sets is checked once.
     commands = {
         Path(entry["directory"], entry["file"]).resolve(): entry
-        for entry in json.loads((BUILD / "compile_commands.json").read_text())
+        for entry in [*json.loads((BUILD / "compile_commands.json").read_text()), *riscv_commands()]
     }
     yield from (f"{path}: no meson.build has it" for path in files if ROOT / path not in commands)
     generated = re.findall(r"^build (\S+\.h): CUSTOM", (BUILD / "build.ninja").read_text(), re.M)

@@ -61,7 +61,12 @@ def fuzz(tally: Tally) -> None:
 
 
 def in_guests(
-    tally: Tally, label: str, programs: Sequence[Program], debug: bool, coverage: bool = False
+    tally: Tally,
+    label: str,
+    programs: Sequence[Program],
+    debug: bool,
+    coverage: bool = False,
+    firmware: str = "host",
 ) -> None:
     """Run the programs in one guest, but for those that ask for their own."""
     made = build("test")
@@ -70,7 +75,7 @@ def in_guests(
     boots += [[program] for program in programs if program.vm_options is not None]
     for number, group in enumerate(filter(None, boots)):
         own = group[0].vm_options
-        vm = [str(made.tool("tessera-vm")), *(own or ())]
+        vm = [str(made.tool("tessera-vm")), f"--firmware={firmware}", *(own or ())]
         if debug:
             vm.append("--debug-kernel")
         if coverage:
@@ -169,6 +174,12 @@ def debug_kselftest(tally: Tally) -> None:
     tally.add("coverage", result, line_coverage.table(files))
 
 
+def riscv(tally: Tally) -> None:
+    """The kselftests and the runtime suite, on cards that run the RISC-V firmware."""
+    programs = kselftests() + runtime_on_card("runtime", "runtime-card")
+    in_guests(tally, "riscv", [p.on("riscv") for p in programs], debug=False, firmware="riscv")
+
+
 def chaos(tally: Tally) -> None:
     """Over a thousand faults. The debug kernel is too slow for that many: it has the short run."""
     programs = [program.on("chaos") for program in build("test").suite("chaos-long")]
@@ -208,6 +219,7 @@ STAGES: dict[str, Stage] = {
 LONG_STAGES: dict[str, Stage] = {
     "debug-kselftest": debug_kselftest,
     "debug-card": debug_card,
+    "riscv": riscv,
     "chaos": chaos,
     "large": large,
     "model": model,

@@ -37,6 +37,7 @@ selftests = {
   'dmabuf': ['kselftest'],
   'fairness': ['kselftest'],
   'fences': ['kselftest'],
+  'firmware': ['kselftest', 'vm=--firmware=riscv'],
   'hotplug': ['kselftest'],
   'io_uring': ['kselftest'],
   'iommu': ['kselftest', 'vm=--iommu'],
