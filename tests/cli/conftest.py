@@ -4,6 +4,7 @@
 import subprocess
 
 import pytest
+from guest import Guest
 
 
 @pytest.fixture(autouse=True)
@@ -25,3 +26,17 @@ def tessera():
         return errors if status else (done.stdout or b"").decode()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def booted_guest(build_folder, tmp_path_factory):
+    booted = Guest(build_folder.resolve(), tmp_path_factory.mktemp("guest"))
+    yield booted
+    booted.close()
+
+
+@pytest.fixture
+def guest(booted_guest):
+    yield booted_guest
+    if booted_guest.started:
+        booted_guest.end_processes()

@@ -8,6 +8,7 @@ import shlex
 import pytest
 
 COMMANDS = ["run", "compile", "inspect", "layout", "list", "bench"]
+COMMANDS += ["top", "metrics", "reset"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -39,6 +40,9 @@ def test_each_command_has_help_and_an_example_that_it_accepts(tessera, command):
         ("compile p", "needs -o FILE.tsr"),
         ("list -x", "no option -x"),
         ("list --json=yes", "takes no value"),
+        ("top --count 0", "a number from 1"),
+        ("top --count -3", '"-3"'),
+        ("top --interval 0", "above 0"),
         ("layout f32[2] --pack a", "two files"),
         ("layout f32[2] --pack a b --unpack b a", "not both"),
     ],

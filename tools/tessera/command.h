@@ -30,6 +30,9 @@ struct settings {
 	const char *ring;
 	double wait; /* in seconds, or 0 */
 	bool force, full, log, watch;
+
+	double interval; /* in seconds, or 0 */
+	size_t count; /* or 0 */
 };
 
 /* In the order in which help lists them. */
@@ -56,11 +59,15 @@ enum option_id {
 	OPTION_FORCE,
 	OPTION_FULL,
 	OPTION_WAIT,
+	OPTION_INTERVAL,
+	OPTION_REPORTS,
 	OPTION_DEVICE,
 	OPTION_JSON,
 	OPTION_HELP,
 	OPTION_COUNT,
 };
+
+_Static_assert(OPTION_COUNT <= 32, "each option needs a bit of struct command's");
 
 #define TAKES(name) (1U << OPTION_##name)
 
@@ -86,9 +93,12 @@ extern const struct command compile_command;
 extern const struct command inspect_command;
 extern const struct command layout_command;
 extern const struct command list_command;
+extern const struct command metrics_command;
 extern const struct command pci_command;
 extern const struct command regs_command;
+extern const struct command reset_command;
 extern const struct command run_command;
 extern const struct command selftest_command;
+extern const struct command top_command;
 
 #endif

@@ -8,70 +8,92 @@
 
 #include "command.h"
 #include "fault.h"
+#include "operate/table.h"
 #include "report.h"
 #include "text.h"
 
-#define ROW "%-10s %-9s %-9s %10s %8s %10s  %-13s %s\n"
+#define ROW "%-9s %-8s %-9s %6s %10s %10s %7s %-8s %-9s %-12s %s\n"
+#define WORD_SIZE 16
+#define LOAD_SECONDS 0.2
 
 struct listing {
 	struct report report;
 	json_object *devices;
+	struct usage usage;
 	bool json;
 };
 
-static void show(struct listing *listing, const struct tsr_device_info *info, bool is_default)
+/* Returns the number of cards for a device that is none. */
+static size_t find_card(const struct cards *cards, const char *name)
 {
-	struct report *report = &listing->report;
-	char version[16], threads[16];
-	json_object *row;
+	size_t index = 0;
 
-	snprintf(version, sizeof(version), "%u.%u", info->interface_major, info->interface_minor);
-	snprintf(threads, sizeof(threads), "%u", info->threads);
-	if (!listing->json) {
-		printf(ROW, info->name, info->kind, info->submit, SIZE_TEXT(info->memory_size),
-		       threads, version, *info->location ? info->location : "-",
-		       is_default ? "yes" : "no");
-		return;
-	}
-	row = report_add(report, listing->devices, NULL, json_object_new_object());
-	report_add(report, row, "name", json_object_new_string(info->name));
-	report_add(report, row, "default", json_object_new_boolean(is_default));
-	report_add(report, row, "kind", json_object_new_string(info->kind));
-	report_add(report, row, "submit", json_object_new_string(info->submit));
-	report_add(report, row, "memory_bytes", json_object_new_uint64(info->memory_size));
-	report_add(report, row, "threads", json_object_new_int64(info->threads));
-	report_add(report, row, "interface", json_object_new_string(version));
-	report_add(report, row, "location", json_object_new_string(info->location));
+	while (index < cards->count && strcmp(cards->items[index].name, name) != 0)
+		index++;
+	return index;
 }
 
-static void show_failure(struct listing *listing, const char *name, const struct tsr_error *error,
-			 bool is_default)
+static const char *version_of(const struct tsr_device_info *info, char text[TEXT_SIZE])
+{
+	snprintf(text, TEXT_SIZE, "%u.%u", info->interface_major, info->interface_minor);
+	return text;
+}
+
+/* Here and below, @info is NULL if the device cannot be opened. */
+static void print_row(const struct usage *usage, const char *name,
+		      const struct tsr_device_info *info, bool is_default)
+{
+	size_t index = find_card(&usage->cards, name);
+	const struct card *card = index < usage->cards.count ? &usage->cards.items[index] : NULL;
+	char load[WORD_SIZE] = "-", threads[WORD_SIZE] = "-";
+
+	if (card)
+		snprintf(load, sizeof(load), "%.1f%%", usage->of_cards[index].load);
+	if (info)
+		snprintf(threads, sizeof(threads), "%u", info->threads);
+	printf(ROW, PRINTABLE(name), info ? info->kind : "unusable", card ? card->state : "-", load,
+	       card ? SIZE_TEXT(card_memory_used(card)) : "-",
+	       info ? SIZE_TEXT(info->memory_size) : "-", threads, info ? info->submit : "-",
+	       info ? version_of(info, TEXT_ROOM) : "-", card ? card->location : "-",
+	       is_default ? "yes" : "no");
+}
+
+static void report_row(struct listing *listing, const char *name,
+		       const struct tsr_device_info *info, const struct tsr_error *error,
+		       bool is_default)
 {
 	struct report *report = &listing->report;
-	json_object *row;
+	json_object *row = report_add(report, listing->devices, NULL, json_object_new_object());
+	size_t card = find_card(&listing->usage.cards, name);
 
-	if (!listing->json) {
-		printf(ROW, name, "unusable", "-", "-", "-", "-", "-", is_default ? "yes" : "no");
-		return;
-	}
-	row = report_add(report, listing->devices, NULL, json_object_new_object());
-	report_add(report, row, "name", json_object_new_string(name));
+	report_add_text(report, row, "name", name);
 	report_add(report, row, "default", json_object_new_boolean(is_default));
-	report_add(report, row, "error", json_object_new_string(tsr_error_message(error)));
+	if (info) {
+		report_add_text(report, row, "kind", info->kind);
+		report_add_text(report, row, "submit", info->submit);
+		report_add_count(report, row, "memory_bytes", info->memory_size);
+		report_add_count(report, row, "threads", info->threads);
+		report_add_text(report, row, "interface", version_of(info, TEXT_ROOM));
+		report_add_text(report, row, "location", info->location);
+	} else {
+		report_add_text(report, row, "error", tsr_error_message(error));
+	}
+	if (card < listing->usage.cards.count)
+		usage_report(&listing->usage, card, report, row);
 }
 
 static struct tsr_error *list_one(struct listing *listing, const char *name, bool is_default)
 {
-	struct tsr_device *device;
+	struct tsr_device *device = NULL;
 	struct tsr_error *error = tsr_device_open(name, NULL, &device);
+	const struct tsr_device_info *info = error ? NULL : tsr_device_info(device);
 
-	if (error) {
-		show_failure(listing, name, error, is_default);
-		return error;
-	}
-	show(listing, tsr_device_info(device), is_default);
+	if (listing->json)
+		report_row(listing, name, info, error, is_default);
+	else
+		print_row(&listing->usage, name, info, is_default);
 	tsr_device_close(device);
-	return NULL;
+	return error;
 }
 
 /* Of two errors, only the later can be returned. */
@@ -110,24 +132,49 @@ static struct tsr_error *list_all(struct listing *listing, char **names, const c
 	return found ? error : keep_last(error, check_default(chosen));
 }
 
-static struct tsr_error *list(const struct settings *settings)
+/* Before any device is opened, so that this command is not counted. */
+static struct tsr_error *measure(struct usage *usage, const char *only)
 {
-	struct listing listing = { .json = settings->json };
+	struct tsr_error *error = usage_update(usage, only);
+
+	/* Opening the device tells better what is wrong with its name. */
+	if (only && !usage->cards.count) {
+		tsr_error_destroy(error);
+		return NULL;
+	}
+	return error || !usage->cards.count ? error : usage_update_after(usage, only, LOAD_SECONDS);
+}
+
+static struct tsr_error *show(struct listing *listing, const char *only)
+{
 	struct tsr_error *error;
 	char **names;
 
+	TRY(measure(&listing->usage, only));
 	TRY(tsr_device_list(&names));
-	if (listing.json) {
-		report_start(&listing.report);
-		listing.devices = report_add(&listing.report, listing.report.root, "devices",
-					     json_object_new_array());
+	if (listing->json) {
+		report_start(&listing->report);
+		listing->devices = report_add(&listing->report, listing->report.root, "devices",
+					      json_object_new_array());
 	} else {
-		printf(ROW, "NAME", "KIND", "SUBMIT", "MEMORY", "THREADS", "INTERFACE", "LOCATION",
-		       "DEFAULT");
+		printf(ROW, "NAME", "KIND", "STATE", "LOAD", "USED", "MEMORY", "THREADS", "SUBMIT",
+		       "INTERFACE", "LOCATION", "DEFAULT");
 	}
-	error = list_all(&listing, names, settings->device);
+	error = list_all(listing, names, only);
 	free(names);
-	return listing.json ? keep_last(error, report_finish(&listing.report)) : error;
+	if (listing->json)
+		return keep_last(error, report_finish(&listing->report));
+	table_show_processes(&listing->usage, table_print);
+	return error;
+}
+
+static struct tsr_error *list(const struct settings *settings)
+{
+	struct listing listing = { .json = settings->json };
+	struct tsr_error *error = show(&listing, settings->device);
+
+	usage_free(&listing.usage);
+	return error;
 }
 
 const struct command list_command = {
@@ -136,7 +183,8 @@ const struct command list_command = {
 	.summary = "list the devices",
 	.description =
 		"Lists the cards and the embedded device, and says which one is the default.\n"
-		"It fails, with the reason, if any of them cannot be opened.\n",
+		"It shows each card's state, load and memory, and the processes that use it.\n"
+		"It fails, with the reason, if any device cannot be opened.\n",
 	.examples = "  tessera list\n"
 		    "  tessera list --json | jq -r '.devices[].name'\n",
 	.options = TAKES(JSON) | TAKES(DEVICE),

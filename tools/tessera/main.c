@@ -10,14 +10,27 @@
 #include "options.h"
 
 static const struct command *const commands[] = {
-	&run_command,	&compile_command, &inspect_command, &layout_command,   &list_command,
-	&bench_command, &pci_command,	  &regs_command,    &selftest_command,
+	/* For programmers. */
+	&run_command,
+	&compile_command,
+	&inspect_command,
+	&layout_command,
+	&bench_command,
+	/* For operators. */
+	&list_command,
+	&top_command,
+	&metrics_command,
+	&reset_command,
+	/* For bring-up. */
+	&pci_command,
+	&regs_command,
+	&selftest_command,
 };
 
 static void print_help(FILE *to)
 {
 	fputs("Usage: tessera COMMAND [OPTION]...\n\n"
-	      "Compiles StableHLO programs, and runs them on a Tessera device.\n\n"
+	      "Compiles StableHLO programs, runs them on a Tessera device, and looks after cards.\n\n"
 	      "Commands:\n",
 	      to);
 	for (size_t i = 0; i < COUNT(commands); i++)

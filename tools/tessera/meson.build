@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 subdir('bringup')
+subdir('operate')
 
 tessera_tool = executable('tessera',
   files(
@@ -34,7 +35,7 @@ tessera_tool = executable('tessera',
   ),
   include_directories: uapi_inc,
   c_args: '-DVERSION="@0@"'.format(meson.project_version()),
-  dependencies: [tessera_dep, bringup_dep, json, libm, liburing, threads, xxhash],
+  dependencies: [tessera_dep, bringup_dep, operate_dep, json, libm, liburing, threads, xxhash],
   install: true,
   install_rpath: '$ORIGIN/../' + get_option('libdir'),
 )

@@ -10,6 +10,7 @@
 #include "fault.h"
 
 #define MAX_POSITION 1000000
+#define MAX_NUMBER 1000000000
 #define MAX_SECONDS 1e9
 #define FIRST_LONG_CODE 256 /* getopt_long() returns this plus the option's id */
 #define OPERAND_CODE 1
@@ -20,6 +21,7 @@ enum option_kind {
 	LIST,
 	PAIR,
 	SECONDS,
+	NUMBER,
 	BY_POSITION
 };
 
@@ -76,6 +78,10 @@ static const struct option_row rows[OPTION_COUNT] = {
 			  "test all of the device memory, not samples" },
 	[OPTION_WAIT] = { "wait", "SECONDS", SECONDS, 0, FIELD(wait),
 			  "how long the card may take to answer; 10 by default" },
+	[OPTION_INTERVAL] = { "interval", "SECONDS", SECONDS, 0, FIELD(interval),
+			      "the time that each report covers; 1 by default" },
+	[OPTION_REPORTS] = { "count", "N", NUMBER, 0, FIELD(count),
+			     "print N reports and end; in JSON, each is one line" },
 	[OPTION_DEVICE] = { "device", "NAME", WORD, 0, FIELD(device),
 			    "embedded, accel0, ...; overrides TESSERA_DEVICE" },
 	[OPTION_JSON] = { "json", NULL, FLAG, 0, FIELD(json), "print one JSON object" },
@@ -113,6 +119,17 @@ static struct tsr_error *set_seconds(const struct option_row *row, double *secon
 			TSR_INVALID,
 			"--%s takes seconds, above 0 and up to %.0f, such as 2.5, not \"%s\"",
 			row->name, MAX_SECONDS, text);
+	return NULL;
+}
+
+static struct tsr_error *set_number(const struct option_row *row, size_t *number, const char *text)
+{
+	char *end;
+
+	*number = strtoul(text, &end, 10);
+	if (*end || !*number || *number > MAX_NUMBER)
+		return tsr_error_create(TSR_INVALID, "--%s takes a number from 1 to %d, not \"%s\"",
+					row->name, MAX_NUMBER, text);
 	return NULL;
 }
 
@@ -159,6 +176,8 @@ static struct tsr_error *set_option(const struct option_row *row, struct setting
 		return set_word(words, 1, argv[optind++]);
 	case SECONDS:
 		return set_seconds(row, field, optarg);
+	case NUMBER:
+		return set_number(row, field, optarg);
 	default:
 		return set_position(row, words, optarg);
 	}

@@ -6,11 +6,13 @@
 #include <stdio.h>
 
 #include "fault.h"
+#include "text.h"
 
 void report_start(struct report *report)
 {
 	report->root = json_object_new_object();
 	report->incomplete = !report->root;
+	report->one_line = false;
 }
 
 json_object *report_add(struct report *report, json_object *parent, const char *key,
@@ -37,10 +39,21 @@ void report_add_number(struct report *report, json_object *parent, const char *k
 		report->incomplete = true;
 }
 
+void report_add_count(struct report *report, json_object *parent, const char *key, uint64_t count)
+{
+	report_add(report, parent, key, json_object_new_uint64(count));
+}
+
+void report_add_text(struct report *report, json_object *parent, const char *key, const char *bytes)
+{
+	report_add(report, parent, key, json_object_new_string(text_as_utf8(bytes, TEXT_ROOM)));
+}
+
 struct tsr_error *report_finish(struct report *report)
 {
 	const int style =
-		JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+		JSON_C_TO_STRING_NOSLASHESCAPE |
+		(report->one_line ? 0 : JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
 	const char *text =
 		report->incomplete ? NULL : json_object_to_json_string_ext(report->root, style);
 	struct tsr_error *error = text ? NULL : fault_no_memory();

@@ -5,6 +5,7 @@
 
 #include <json.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include <tessera/error.h>
 
@@ -12,6 +13,7 @@
 struct report {
 	json_object *root;
 	bool incomplete;
+	bool one_line; /* for one of a series */
 };
 
 void report_start(struct report *report);
@@ -23,6 +25,12 @@ json_object *report_add(struct report *report, json_object *parent, const char *
 /* Adds a number with so many @decimals, or null for NaN. */
 void report_add_number(struct report *report, json_object *parent, const char *key, double value,
 		       int decimals);
+
+void report_add_count(struct report *report, json_object *parent, const char *key, uint64_t count);
+
+/* Adds a string, whatever its @bytes are. */
+void report_add_text(struct report *report, json_object *parent, const char *key,
+		     const char *bytes);
 
 /* Prints it and frees it. */
 struct tsr_error *report_finish(struct report *report);
