@@ -3,6 +3,7 @@ cmocka = dependency('cmocka')
 test_env = environment({'CMOCKA_MESSAGE_OUTPUT': 'TAP', 'TESSERA_CACHE_DIR': ''})
 
 subdir('unit')
+subdir('bringup')
 subdir('runtime')
 subdir('pjrt')
 subdir('fuzz')

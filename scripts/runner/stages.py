@@ -212,6 +212,7 @@ STAGES: dict[str, Stage] = {
     "card": card,
     "kselftest": kselftest,
     "vm": partial(pytest, "tests/vm"),
+    "bringup": partial(pytest, "tests/bringup"),
     "demo": partial(pytest, "tests/demo"),
     "jax": jax,
     "install": partial(pytest, "tests/install"),
