@@ -20,6 +20,16 @@ def test_a_rom_that_waits_is_healthy_and_its_memory_is_tested(rom_guest):
     assert "waiting for an image" in rom_guest.run("tessera regs --log --device 01:00.0").out
 
 
+def test_the_log_can_be_followed_while_the_driver_loads_the_firmware(rom_guest):
+    rom_guest.unload()
+    rom_guest.run(f"tessera regs --log --watch --device {rom_guest.address} >/run/log & watch=$!")
+    rom_guest.run("until [ -s /run/log ]; do usleep 100000; done")
+    links = int(rom_guest.run("grep 'link up' /run/log | wc -l").out)
+    rom_guest.load()
+    rom_guest.run(f"until [ $(grep -c 'link up' /run/log) -gt {links} ]; do usleep 100000; done")
+    rom_guest.run("kill $watch")
+
+
 def test_a_name_that_no_card_has_is_not_guessed_at(rom_guest):
     rom_guest.unload()
     assert "tessera pci" in rom_guest.run("tessera selftest --device accel0", status=1).errors

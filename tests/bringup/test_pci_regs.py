@@ -70,6 +70,12 @@ def test_regs_watches_only_what_changes(bare):
     assert len({line.split()[3] for line in lines}) == 4
 
 
+def test_a_watch_ends_with_a_reason_when_the_driver_takes_the_card(bare):
+    load = "read -r _; insmod /run/tessera-vm/tessera.ko; cat >/dev/null"
+    done = bare.run(f"tessera regs heartbeat --watch | {{ {load}; }}")
+    assert "a driver has taken it" in done.errors
+
+
 def test_regs_prints_whole_lines_of_a_log_that_has_wrapped(bare):
     words = {LOG + 2040: b"n\nsa", LOG + 2044: b"ved\033", LOG: b"c!\nt", LOG + 4: b"ttor"}
     for at, word in words.items():

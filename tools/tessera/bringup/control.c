@@ -16,10 +16,11 @@
 
 #define DOORBELL_END (DOORBELL_OFFSET + sizeof(uint32_t))
 
-/* The kernel takes the mappings of a function away when it is removed. */
+/* The kernel takes the mappings of a function away when it is removed, or claimed by a driver. */
 static void on_bus_error(int signal)
 {
-	static const char text[] = "tessera: the card has been removed\n";
+	static const char text[] =
+		"tessera: the card has been removed, or a driver has taken it (with iomem=relaxed, the kernel lets both have it)\n";
 
 	(void)!write(STDERR_FILENO, text, sizeof(text) - 1);
 	_exit(EXIT_FAILURE);

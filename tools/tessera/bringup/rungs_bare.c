@@ -151,7 +151,7 @@ static bool may_write(struct ladder *ladder)
 static struct tsr_error *reset(struct ladder *ladder)
 {
 	struct control *control = &ladder->control;
-	uint32_t done, token, state;
+	uint32_t done, token, state = 0;
 
 	if (!may_write(ladder))
 		return NULL;
