@@ -20,13 +20,6 @@ struct tsr_group tsr_group_join(struct tsr_group inner, const struct tsr_group *
 	return inner;
 }
 
-struct tsr_group tsr_group_shift(struct tsr_group group, int by)
-{
-	for (unsigned int i = 0; i < group.rank; i++)
-		group.dims[i] += by;
-	return group;
-}
-
 /* A broadcast dimension says nothing of the order in memory, and goes last. */
 static uint64_t sort_key(const struct tsr_isa_dim *dim)
 {
@@ -117,8 +110,8 @@ bool tsr_group_split(const struct tsr_task *task, const struct tsr_isa_view *vie
 	return false;
 }
 
-static bool init_axis(struct tsr_axis *axis, struct tsr_fw_arena *arena,
-		      const struct tsr_isa_dim *dims, const struct tsr_group *group, int64_t unit)
+bool tsr_axis_init(struct tsr_axis *axis, struct tsr_fw_arena *arena,
+		   const struct tsr_isa_dim *dims, const struct tsr_group *group, int64_t unit)
 {
 	struct tsr_isa_dim merged[TSR_ISA_MAX_RANK] = { { 1, 0 } }, *last = merged, *outer = NULL;
 
@@ -144,17 +137,24 @@ static bool init_axis(struct tsr_axis *axis, struct tsr_fw_arena *arena,
 	return true;
 }
 
-bool tsr_matrix_init(struct tsr_matrix *matrix, const struct tsr_task *task,
-		     const struct tsr_isa_view *view, const struct tsr_group *lines,
-		     const struct tsr_group *lanes)
+bool tsr_matrix_init_dims(struct tsr_matrix *matrix, struct tsr_fw_arena *arena,
+			  const struct tsr_isa_view *view, const struct tsr_isa_dim *dims,
+			  const struct tsr_group *lines, const struct tsr_group *lanes)
 {
-	const struct tsr_isa_dim *dims = tsr_task_dims(task, view);
 	bool iota = view->binding == TSR_ISA_IOTA;
 	int64_t unit = iota ? 1 : tsr_elements[view->type].size;
 
 	*matrix = (struct tsr_matrix){ .origin = view->offset, .type = view->type, .iota = iota };
-	return init_axis(&matrix->lines, task->arena, dims, lines, unit) &&
-	       init_axis(&matrix->lanes, task->arena, dims, lanes, unit);
+	return tsr_axis_init(&matrix->lines, arena, dims, lines, unit) &&
+	       tsr_axis_init(&matrix->lanes, arena, dims, lanes, unit);
+}
+
+bool tsr_matrix_init(struct tsr_matrix *matrix, const struct tsr_task *task,
+		     const struct tsr_isa_view *view, const struct tsr_group *lines,
+		     const struct tsr_group *lanes)
+{
+	return tsr_matrix_init_dims(matrix, task->arena, view, tsr_task_dims(task, view), lines,
+				    lanes);
 }
 
 struct tsr_matrix *tsr_matrices(const struct tsr_task *task, const struct tsr_isa_view *views,

@@ -44,8 +44,6 @@ struct tsr_tile {
 struct tsr_group tsr_group_range(unsigned int first, unsigned int count);
 /* Appends @outer to @inner. */
 struct tsr_group tsr_group_join(struct tsr_group inner, const struct tsr_group *outer);
-/* Renumbers a group for an operand that has it @by places further on. */
-struct tsr_group tsr_group_shift(struct tsr_group group, int by);
 /* Puts small strides of @dims first, and drops the dimensions of size one. */
 void tsr_group_sort(struct tsr_group *group, const struct tsr_isa_dim *dims);
 int64_t tsr_group_size(const struct tsr_group *group, const struct tsr_isa_dim *dims);
@@ -59,10 +57,17 @@ bool tsr_group_split(const struct tsr_task *task, const struct tsr_isa_view *vie
 		     unsigned int count, int64_t least_lanes, struct tsr_group *lines,
 		     struct tsr_group *lanes);
 
-/* False if the arena is out of memory. */
+/* Strides are multiplied by @unit. These are false if the arena is out of memory. */
+bool tsr_axis_init(struct tsr_axis *axis, struct tsr_fw_arena *arena,
+		   const struct tsr_isa_dim *dims, const struct tsr_group *group, int64_t unit);
 bool tsr_matrix_init(struct tsr_matrix *matrix, const struct tsr_task *task,
 		     const struct tsr_isa_view *view, const struct tsr_group *lines,
 		     const struct tsr_group *lanes);
+
+/* The same, where the groups number @dims and not the view's own. */
+bool tsr_matrix_init_dims(struct tsr_matrix *matrix, struct tsr_fw_arena *arena,
+			  const struct tsr_isa_view *view, const struct tsr_isa_dim *dims,
+			  const struct tsr_group *lines, const struct tsr_group *lanes);
 
 /* The same, for each of @count views, in the arena. NULL if that is out of memory. */
 struct tsr_matrix *tsr_matrices(const struct tsr_task *task, const struct tsr_isa_view *views,

@@ -1,137 +1,44 @@
 // SPDX-License-Identifier: MIT
-/* Planning a MATMUL: its orientation, its method and the sizes of its blocks. */
+/* Planning a MATMUL: its epilogue, and the sizes of its slices, blocks and steps. */
 #include "engines/matmul/plan.h"
 
-#include "engines/scalar.h"
 #include "engines/stock.h"
 
-/* Work is counted in multiplications of f32. */
-#define WORK_OF_NS 48
-#define LEAST_WORK (384 << 10) /* in a slice */
-#define MOST_WORK (8 << 20)
-#define BLOCK_WORK 8192 /* what it costs to start on a block */
+/* Work is counted in cycles. */
+#define CYCLES_OF_NS 3
+#define LEAST_WORK (24 << 10) /* in a slice */
+#define MOST_WORK (512 << 10)
+#define BLOCK_WORK 400 /* what it costs to start on a block */
 #define ENOUGH_SLICES 16
 
+/* In bytes. */
 #define PANEL_CACHE (256 << 10) /* a part of any second-level cache */
-#define SMALL_FACTOR (16 << 10) /* bytes that stay in the first level without packing */
-#define FEW_ROWS 8
-#define STREAM_STEP 8
+#define NEAR_CACHE (24 << 10) /* and of any first-level one */
+#define FAR_BYTES (1 << 20)
+#define STREAM_RUN 8192 /* memory streams best in runs this long */
 
-/* The dimensions of an operand, in the order of the result's, or for k of the larger factor's. */
-struct groups {
-	struct tsr_group batch;
-	struct tsr_group outer[2]; /* m and n, in the result */
-	struct tsr_group own[2]; /* the same, each in its factor */
-	struct tsr_group k[2];
+#define STREAM_STEP 16
+
+/* For one element of the result. */
+struct effort {
+	double term;
+	double finish;
+	double all;
 };
 
-static struct groups find_groups(const struct tsr_task *task)
+/* How many times @each goes into @work, within 1..@most. */
+static int64_t times_in(double work, double each, int64_t most)
 {
-	const struct tsr_isa_instr *instr = task->instr;
-	const struct tsr_isa_dim *out = tsr_task_dims(task, &task->operands[instr->num_inputs]);
-	int batch = instr->ranks[0], m = instr->ranks[1], n = instr->ranks[2], k = instr->ranks[3];
-	struct groups groups = {
-		.batch = tsr_group_range(0, batch),
-		.outer = { tsr_group_range(batch, m), tsr_group_range(batch + m, n) },
-		.k = { tsr_group_range(batch + m, k), tsr_group_range(batch, k) },
-	};
-	int larger = tsr_group_size(&groups.outer[1], out) > tsr_group_size(&groups.outer[0], out);
-
-	tsr_group_sort(&groups.outer[0], out);
-	tsr_group_sort(&groups.outer[1], out);
-	groups.own[0] = groups.outer[0];
-	groups.own[1] = tsr_group_shift(groups.outer[1], k - m);
-	tsr_group_sort(&groups.k[larger], tsr_task_dims(task, &task->operands[larger]));
-	groups.k[!larger] = tsr_group_shift(groups.k[larger], larger ? m : -m);
-	return groups;
-}
-
-static bool is_contiguous(const struct tsr_group *group, const struct tsr_isa_dim *dims)
-{
-	return group->rank && dims[group->dims[0]].stride == 1;
-}
-
-/* Vectors go along n, so that should be the long side, and else the result's contiguous one. */
-static bool should_exchange(const struct groups *groups, const struct tsr_isa_dim *out)
-{
-	int64_t m = tsr_group_size(&groups->outer[0], out);
-	int64_t n = tsr_group_size(&groups->outer[1], out);
-
-	if (tsr_least(m, n) <= FEW_ROWS)
-		return m > n && (n < FEW_ROWS || is_contiguous(&groups->outer[0], out));
-	return is_contiguous(&groups->outer[0], out);
-}
-
-static bool init_factor(struct tsr_factor *factor, const struct tsr_matmul *plan,
-			const struct tsr_task *task, const struct groups *groups)
-{
-	const struct tsr_isa_view *view = &task->operands[factor->operand];
-	const struct tsr_group *k = &groups->k[factor->operand],
-			       *own = &groups->own[factor->operand];
-	struct tsr_group lines = tsr_group_join(factor->along_k ? *own : *k, &groups->batch);
-
-	factor->widen = plan->simd->converts->widen[view->type];
-	factor->convert = tsr_converter(plan->simd, tsr_elements[view->type].wide, plan->type);
-	return tsr_matrix_init(&factor->matrix, task, view, &lines, factor->along_k ? k : own);
-}
-
-static bool fits_s16(const struct tsr_isa_view *view)
-{
-	return view->type >= TSR_ISA_PRED && view->type <= TSR_ISA_S16;
-}
-
-static void choose_method(struct tsr_matmul *plan, const struct tsr_task *task,
-			  const struct groups *groups)
-{
-	const struct tsr_simd_multipliers *multipliers = plan->simd->multipliers;
-	const struct tsr_isa_view *b = &task->operands[plan->b.operand];
-	bool along_n = is_contiguous(&groups->own[plan->b.operand], tsr_task_dims(task, b));
-	bool along_k = is_contiguous(&groups->k[plan->b.operand], tsr_task_dims(task, b));
-	/* A narrow b is much like a panel already. */
-	int64_t few = along_n && plan->n <= 64 ? 64 : 2 * FEW_ROWS;
-
-	plan->multiplier = &multipliers->of[plan->type];
-	if (plan->m <= FEW_ROWS && plan->k >= 2 * (int64_t)TSR_CHUNK &&
-	    (plan->n < FEW_ROWS || (along_k && !along_n))) {
-		plan->method = TSR_MATMUL_DOTS;
-	} else if (plan->m > FEW_ROWS / 2 && plan->type <= TSR_ISA_U32 &&
-		   fits_s16(task->operands) && fits_s16(task->operands + 1)) {
-		plan->multiplier = &multipliers->pairs;
-		plan->paired = true;
-	} else if (plan->m <= few || plan->k * plan->n <= SMALL_FACTOR / plan->size) {
-		plan->method = TSR_MATMUL_STREAM;
-	}
-	if (plan->m < FEW_ROWS / 2 && b->type == TSR_ISA_BF16 && plan->type == TSR_ISA_F32)
-		plan->unwidened = &multipliers->bf16;
-}
-
-static bool init_factors(struct tsr_matmul *plan, const struct tsr_task *task,
-			 const struct groups *groups)
-{
-	int a = plan->a.operand, b = plan->b.operand;
-	const struct tsr_isa_dim *a_dims = tsr_task_dims(task, &task->operands[a]);
-	const struct tsr_isa_dim *b_dims = tsr_task_dims(task, &task->operands[b]);
-
-	plan->batches = tsr_group_size(&groups->batch, a_dims);
-	plan->m = tsr_group_size(&groups->own[a], a_dims);
-	plan->n = tsr_group_size(&groups->own[b], b_dims);
-	plan->k = tsr_group_size(&groups->k[a], a_dims);
-	choose_method(plan, task, groups);
-	plan->b.along_k = plan->method == TSR_MATMUL_DOTS;
-	plan->a.along_k = plan->b.along_k || is_contiguous(&groups->k[a], a_dims) ||
-			  !is_contiguous(&groups->own[a], a_dims);
-	return init_factor(&plan->a, plan, task, groups) &&
-	       init_factor(&plan->b, plan, task, groups);
+	return work >= each * (double)most ? most : tsr_most((int64_t)(work / each), 1);
 }
 
 /* The epilogue's input 0 takes the place of the second factor. */
 static bool init_epilogue(struct tsr_matmul *plan, const struct tsr_task *task,
-			  const struct groups *groups)
+			  const struct tsr_matmul_shape *shape)
 {
 	const struct tsr_isa_instr *instr = task->instr;
 	const struct tsr_isa_vop pass_on[] = { { TSR_VOP_INPUT, plan->type, 0, 0, 0, 0 },
 					       { TSR_VOP_OUTPUT, plan->type, 0, 0, 0, 0 } };
-	struct tsr_group lines = tsr_group_join(groups->outer[plan->a.operand], &groups->batch);
 	struct tsr_kernel_source source = {
 		.vops = instr->num_vops ? task->kernel : pass_on,
 		.num_vops = instr->num_vops ?: 2,
@@ -149,117 +56,161 @@ static bool init_epilogue(struct tsr_matmul *plan, const struct tsr_task *task,
 	if (!plan->matrices)
 		return false;
 	for (uint32_t i = 1; i < count; i++) {
-		if (!tsr_matrix_init(&plan->matrices[i], task, &source.views[i], &lines,
-				     &groups->outer[plan->b.operand]))
+		if (!tsr_matrix_init(&plan->matrices[i], task, &source.views[i], &shape->lines,
+				     &shape->lanes))
 			return false;
 	}
 	return tsr_kernel_compile(&plan->epilogue, plan->simd, task->arena, &source);
 }
 
-/* Whether a is packed again for each block of columns, which makes wide blocks worth more. */
-static bool packs_a(const struct tsr_matmul *plan)
+static int64_t b_size(const struct tsr_matmul *plan)
 {
-	const struct tsr_factor *a = &plan->a;
-
-	return a->widen || a->convert || !a->along_k || a->matrix.lanes.num_outer ||
-	       a->matrix.lanes.stride != plan->size;
+	return tsr_elements[plan->b.matrix.type].size;
 }
 
-/* @work is what a slice aims at, and @height what one column of the result takes for each k. */
-static int64_t choose_columns(const struct tsr_matmul *plan, int64_t work, int64_t height)
+/* Whether b comes from far away and few rows share it, so that the order of reading it is all. */
+static bool streams_b(const struct tsr_matmul *plan)
 {
-	int64_t wanted = work / tsr_times(height, plan->k), least;
+	const struct tsr_matrix *b = &plan->b.matrix;
 
-	switch (plan->method) {
-	case TSR_MATMUL_DOTS:
-		return tsr_even_piece(plan->n, tsr_least(wanted, TSR_MATMUL_STAGE), TSR_CHUNK);
-	case TSR_MATMUL_STREAM:
-		/* Memory streams best in long runs, if there are enough of them to go round. */
-		least = plan->m > FEW_ROWS / 2 ? 128 : tsr_within(plan->n / 4, 256, 1024);
-		return tsr_even_piece(plan->n, tsr_within(wanted, least, 1024),
-				      plan->n > 64 ? 64 : TSR_CHUNK);
-	default:
-		least = packs_a(plan) ? tsr_within(plan->m, 64, 256) : 64;
+	return plan->method <= TSR_MATMUL_STREAM && plan->m <= TSR_MATMUL_STRIP && plan->n > 64 &&
+	       !plan->b.along_k && b->lanes.stride == b_size(plan) && !b->lanes.num_outer &&
+	       tsr_times(plan->k, tsr_magnitude(b->lines.stride)) > FAR_BYTES;
+}
+
+/* @wanted is as many as a slice has time for, if it takes all the rows. */
+static int64_t choose_columns(const struct tsr_matmul *plan, int64_t wanted)
+{
+	int64_t unit = plan->n > 64 ? 64 : TSR_CHUNK, least, most = TSR_MATMUL_COLUMNS;
+
+	if (streams_b(plan)) {
+		least = most = tsr_least(STREAM_RUN / b_size(plan), most);
+	} else if (plan->method == TSR_MATMUL_PANELS) {
+		/* Where a is packed again for each block of columns, wide blocks are worth more. */
+		least = plan->a.in_place && plan->a.along_k ? 64 : tsr_within(plan->m, 64, 256);
 		wanted = tsr_least(tsr_most(wanted, tsr_least(plan->m / 4, 256)),
-				   PANEL_CACHE / plan->size / plan->k);
-		return tsr_least(
-			tsr_even_piece(plan->n, tsr_within(wanted, least, 512), plan->width),
-			tsr_whole(plan->n, TSR_CHUNK));
+				   PANEL_CACHE / plan->size / tsr_pieces(plan->k, plan->terms));
+		most = 512;
+	} else if (plan->method == TSR_MATMUL_DOTS) {
+		least = unit = TSR_CHUNK;
+	} else {
+		least = plan->m < 4 ? 128 : 64;
 	}
+	most = tsr_least(most, TSR_MATMUL_BLOCK / tsr_least(plan->m, TSR_MATMUL_STRIP));
+	return tsr_least(tsr_even_piece(plan->n, tsr_least(tsr_most(wanted, least), most), unit),
+			 tsr_whole(plan->n, TSR_CHUNK));
 }
 
 static int64_t choose_step(const struct tsr_matmul *plan)
 {
-	int64_t line = plan->columns * plan->size, step = TSR_MATMUL_STEP;
+	int64_t line = plan->columns * plan->size, words = PANEL_CACHE / line;
 
 	if (plan->method == TSR_MATMUL_DOTS)
-		step = TSR_MATMUL_STAGE;
-	else if (plan->method == TSR_MATMUL_STREAM)
-		step = tsr_most(SMALL_FACTOR / line, plan->m > 2 ? 4 * STREAM_STEP : STREAM_STEP);
-	else
-		step = PANEL_CACHE / line;
-	if (plan->method != TSR_MATMUL_DOTS)
-		step = tsr_least(step, TSR_MATMUL_STEP);
-	return tsr_even_piece(plan->k, step, tsr_least(step, TSR_CHUNK));
+		return tsr_even_piece(plan->k, TSR_MATMUL_PACKED_A / tsr_most(plan->m, 2), 64);
+	if (streams_b(plan))
+		words = plan->m > 2 ? 2 * STREAM_STEP : STREAM_STEP;
+	else if (plan->method == TSR_MATMUL_LANES)
+		words = tsr_most(NEAR_CACHE / 2 / line, 64);
+	else if (plan->method == TSR_MATMUL_STREAM && plan->m > TSR_TILE_ROWS &&
+		 plan->k > plan->m * 8)
+		words = tsr_least(tsr_most(NEAR_CACHE / line, 64), words);
+	words = tsr_within(words, 1, TSR_MATMUL_STEP);
+	return tsr_even_piece(plan->k, words * plan->terms,
+			      tsr_least(words, TSR_CHUNK) * plan->terms);
 }
 
-/* What one multiplication costs, with that of fetching b where few rows share it. */
-static int64_t weight_of(const struct tsr_matmul *plan)
+static void choose_block(struct tsr_matmul *plan, const struct effort *effort, double work)
 {
-	static const uint8_t weights[TSR_NUM_VECTOR_TYPES] = { 2, 2, 12, 12, 1, 2 };
-	const struct tsr_factor *b = &plan->b;
-	bool slow = b->convert || b->matrix.lanes.stride != tsr_elements[b->matrix.type].size;
+	int64_t columns, tall, room;
 
-	return (plan->paired ? 1 : weights[plan->type]) + (slow ? 32 : 6) / plan->m;
+	/* However long the epilogue, a few rows of it must fit in a slice. */
+	plan->columns = tsr_least(
+		choose_columns(plan, times_in(work, effort->all * (double)plan->m, plan->n)),
+		tsr_whole(times_in(MOST_WORK / 2.0, effort->finish, TSR_MATMUL_COLUMNS), 64));
+	plan->step = choose_step(plan);
+	columns = tsr_least(plan->columns, plan->n);
+	room = TSR_MATMUL_BLOCK / plan->columns;
+	/* A block is tall enough to pay for fetching b, unless its epilogue alone is too long. */
+	tall = tsr_most(
+		times_in(4.0 * MOST_WORK, effort->finish * (double)columns, TSR_MATMUL_STRIP),
+		times_in(work, effort->all * (double)columns, room));
+	tall = tsr_least(tall, room);
+	plan->rows = tsr_least(
+		plan->m,
+		tsr_even_piece(plan->m, tall,
+			       tall < TSR_TILE_ROWS || tall >= plan->m ? 1 : TSR_TILE_ROWS));
+}
+
+/* Small entries of a batch share a block, as many as the first-level cache and the scratch hold. */
+static int64_t choose_entries(const struct tsr_matmul *plan)
+{
+	int64_t k = tsr_whole(plan->k, TSR_CHUNK), m = plan->m, elements = m * plan->columns;
+
+	if (plan->terms > 1 || plan->k > plan->step || plan->k > TSR_MATMUL_STEP ||
+	    m > TSR_MATMUL_STRIP)
+		return 1;
+	elements += plan->a.in_place ? m * plan->k :
+		    plan->a.along_k  ? m * k :
+				       tsr_whole(m, TSR_CHUNK) * plan->k;
+	elements += plan->b.along_k ? plan->n * k : plan->columns * plan->k;
+	return tsr_most(NEAR_CACHE / plan->size / elements, 1);
+}
+
+/* The most terms whose panels fit in the scratch memory, with two more lines for each step. */
+static int64_t longest_segment(const struct tsr_matmul *plan)
+{
+	int64_t line = tsr_whole(plan->columns, plan->width) * plan->size;
+
+	if (!plan->keeps)
+		return tsr_whole(plan->k, plan->step);
+	return TSR_MATMUL_PANEL_BYTES / line / (plan->step / plan->terms + 2) * plan->step;
 }
 
 /* Returns the work in a slice. */
-static int64_t choose_blocks(struct tsr_matmul *plan)
+static double choose_slices(struct tsr_matmul *plan, const struct effort *effort)
 {
-	int64_t weight = weight_of(plan),
-		finish = plan->epilogue.cost * WORK_OF_NS / TSR_COST_OF_NS;
-	int64_t each = plan->k * weight + finish, area = plan->m * tsr_whole(plan->n, TSR_CHUNK);
-	int64_t all = tsr_times(plan->batches, tsr_times(area, each) + BLOCK_WORK);
-	int64_t work = tsr_within(all / ENOUGH_SLICES, LEAST_WORK, MOST_WORK);
-	int64_t longest = INT32_MAX, tall = TSR_MATMUL_STRIP, columns, segments;
+	double entry = (double)plan->m * (double)plan->n * effort->all, area, work;
+	int64_t longest, segments;
 
-	plan->columns = choose_columns(plan, work, plan->m * weight);
-	plan->columns =
-		tsr_least(plan->columns, tsr_whole(4 * (int64_t)MOST_WORK / FEW_ROWS / finish, 64));
-	plan->step = choose_step(plan);
-	columns = tsr_least(plan->columns, plan->n);
-	if (plan->method == TSR_MATMUL_PANELS)
-		longest =
-			TSR_MATMUL_PANEL_BYTES / plan->size / tsr_whole(plan->columns, plan->width);
-	/* A block is tall enough to pay for fetching b, unless its epilogue alone is too long. */
-	tall = tsr_least(tall, 4 * (int64_t)MOST_WORK / (columns * finish));
-	tall = tsr_within(work / tsr_times(plan->columns, each), tall,
-			  TSR_MATMUL_BLOCK / plan->columns);
-	tall = tsr_least(tall, TSR_MATMUL_BLOCK / plan->columns);
-	plan->rows = tsr_least(plan->m, tsr_even_piece(plan->m, tall,
-						       tall < plan->simd->multipliers->rows ?
-							       1 :
-							       plan->simd->multipliers->rows));
-	area = plan->rows * plan->columns;
-	plan->slice_batches = 1;
-	if (plan->rows == plan->m && plan->columns >= plan->n)
-		plan->slice_batches = tsr_even_piece(
-			plan->batches, work / (tsr_times(area, each) + BLOCK_WORK), 1);
+	work = (double)plan->batches * entry / ENOUGH_SLICES;
+	work = work < LEAST_WORK ? LEAST_WORK : work > MOST_WORK ? MOST_WORK : work;
+	choose_block(plan, effort, work);
+	area = (double)(plan->rows * tsr_least(plan->columns, plan->n));
+	plan->keeps = plan->method == TSR_MATMUL_PANELS && plan->rows < plan->m;
+	plan->slice_batches = plan->entries = 1;
+	if (plan->rows == plan->m && plan->columns >= plan->n) {
+		plan->entries = choose_entries(plan);
+		entry += (double)BLOCK_WORK / (double)plan->entries;
+		plan->slice_batches =
+			tsr_even_piece(plan->batches, times_in(work, entry, plan->batches), 1);
+	}
 	plan->blocks = tsr_pieces(plan->batches, plan->slice_batches) *
 		       tsr_pieces(plan->m, plan->rows) * tsr_pieces(plan->n, plan->columns);
 
-	work = plan->blocks < 4 ? 2 * work : 6 * (int64_t)MOST_WORK;
-	longest = tsr_least(longest, work / (plan->rows * columns * weight));
-	plan->segment = tsr_even_piece(plan->k, longest, plan->step);
+	work = plan->blocks < 4 || streams_b(plan) ? 2 * work : 6.0 * MOST_WORK;
+	longest = times_in(work, area * effort->term, tsr_whole(plan->k, plan->step));
+	if (longest >= plan->k)
+		longest = tsr_whole(plan->k, plan->step);
+	plan->segment =
+		tsr_even_piece(plan->k, tsr_least(longest, longest_segment(plan)), plan->step);
 	segments = tsr_pieces(plan->k, plan->segment);
-	plan->ways = tsr_least(segments, tsr_pieces(ENOUGH_SLICES, plan->blocks));
-	plan->rounds = tsr_pieces(segments, plan->ways);
 	if (segments > 1 && plan->slice_batches > 1) {
-		plan->slice_batches = 1;
+		plan->slice_batches = plan->entries = 1;
 		plan->blocks = plan->batches;
 	}
-	return plan->slice_batches * plan->rows * columns *
-	       (tsr_least(plan->k, plan->segment) * weight + finish);
+	plan->ways = tsr_least(segments, tsr_pieces(ENOUGH_SLICES, plan->blocks));
+	plan->rounds = tsr_pieces(segments, plan->ways);
+	return (double)plan->slice_batches * area *
+	       ((double)tsr_least(plan->k, plan->segment) * effort->term + effort->finish);
+}
+
+static struct effort effort_of(const struct tsr_matmul *plan, const struct tsr_matmul_shape *shape)
+{
+	double each = shape->summing / (double)plan->m / (double)plan->n;
+	double finish = (double)(plan->epilogue.cost * CYCLES_OF_NS + 1) / TSR_COST_OF_NS *
+			(double)tsr_whole(plan->n, TSR_CHUNK) / (double)plan->n;
+
+	return (struct effort){ each / (double)plan->k, finish, each + finish };
 }
 
 static uint32_t count_slices(const void *data, uint32_t phase)
@@ -273,9 +224,10 @@ enum tsr_verdict tsr_engine_matmul(const struct tsr_engines *engines, struct tsr
 				   struct tsr_job *job)
 {
 	struct tsr_matmul *plan = tsr_fw_arena_alloc(task->arena, sizeof(*plan));
-	const struct tsr_isa_view *out = &task->operands[task->instr->num_inputs];
-	struct groups groups = find_groups(task);
-	int64_t work, capacity;
+	struct tsr_matmul_shape shape;
+	struct effort effort;
+	int64_t capacity;
+	double work;
 	bool split;
 
 	if (!plan)
@@ -285,15 +237,16 @@ enum tsr_verdict tsr_engine_matmul(const struct tsr_engines *engines, struct tsr
 	plan->size = tsr_elements[plan->type].size;
 	plan->width = plan->simd->multipliers->columns[plan->size == 8];
 	plan->add = plan->simd->arithmetic->of[TSR_VOP_ADD][plan->type];
-	plan->a.operand = should_exchange(&groups, tsr_task_dims(task, out));
-	plan->b.operand = !plan->a.operand;
-	if (!init_factors(plan, task, &groups) || !init_epilogue(plan, task, &groups))
+	if (!tsr_matmul_choose(plan, task, &shape) || !init_epilogue(plan, task, &shape))
 		return TSR_PLAN_NO_MEMORY;
-	work = choose_blocks(plan);
+	effort = effort_of(plan, &shape);
+	work = choose_slices(plan, &effort);
+	plan->prefetch = plan->entries == 1 && (plan->method == TSR_MATMUL_PANELS ||
+						(streams_b(plan) && plan->m > TSR_STREAMING_ROWS));
 
 	capacity = tsr_kernel_capacity(&plan->epilogue, TSR_KERNEL_CACHE);
 	plan->tile_lanes = tsr_even_piece(plan->columns, capacity, TSR_CHUNK);
-	plan->tile_lines = tsr_least(capacity / plan->tile_lanes, plan->rows);
+	plan->tile_lines = tsr_least(capacity / plan->tile_lanes, plan->entries * plan->rows);
 	tsr_kernel_fit(&plan->epilogue, plan->tile_lines, plan->tile_lanes);
 
 	split = plan->segment < plan->k;
@@ -305,5 +258,5 @@ enum tsr_verdict tsr_engine_matmul(const struct tsr_engines *engines, struct tsr
 						 plan->rows * plan->columns * plan->size);
 	}
 	return tsr_job_size(job, plan->rounds + split, plan->blocks * plan->ways,
-			    work / WORK_OF_NS);
+			    (int64_t)(work / CYCLES_OF_NS));
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engines/matrix.h"
 #include "reference.h"
 
 #define THREADS 3 /* pretended: each has its own scratch memory */
@@ -61,6 +62,8 @@ const struct tsr_engines *rig_engines(size_t index)
 	static const char *const names[] = { "baseline", "avx2", "avx512", "avx512vnni",
 					     "avx512bf16" };
 	static const struct tsr_engines *found[COUNT(names) + 2];
+	static struct tsr_engines wide;
+	static struct tsr_simd simd;
 	static size_t count;
 
 	if (!count) {
@@ -68,7 +71,11 @@ const struct tsr_engines *rig_engines(size_t index)
 			found[count] = tsr_engines_stock(names[i]);
 			count += found[count] != NULL;
 		}
-		found[count++] = &tsr_engines_wide;
+		wide = tsr_engines_wide;
+		simd = *(const struct tsr_simd *)wide.data;
+		simd.extensions = TSR_SIMD_VNNI | TSR_SIMD_BF16;
+		wide.data = &simd;
+		found[count++] = &wide;
 	}
 	return found[index];
 }
