@@ -28,6 +28,7 @@ void *tsr_fw_arena_alloc(struct tsr_fw_arena *arena, size_t size)
 		block->previous = arena->last;
 		arena->last = block;
 		arena->size = room;
+		arena->total += room;
 		arena->used = 0;
 	}
 	arena->used += size;

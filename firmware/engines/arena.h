@@ -10,6 +10,7 @@ struct tsr_fw_arena {
 	struct tsr_fw_arena_block *last;
 	size_t used; /* of the last block */
 	size_t size;
+	size_t total; /* of all blocks */
 	bool failed; /* an allocation has returned NULL */
 };
 
