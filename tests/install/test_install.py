@@ -40,6 +40,12 @@ def shell(prefix, tmp_path):
         "include/tessera/tessera.h",
         "lib/libtessera.so",
         "lib/pkgconfig/tessera.pc",
+        "share/bash-completion/completions/tessera",
+        "share/bash-completion/completions/tessera-device",
+        "share/bash-completion/completions/tessera-vm",
+        "share/man/man1/tessera.1",
+        "share/man/man1/tessera-device.1",
+        "share/man/man1/tessera-vm.1",
     ],
 )
 def test_promised_file_is_installed(prefix, name):
