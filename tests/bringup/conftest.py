@@ -2,7 +2,6 @@
 """Guests that stay up for many tests, each with a shell that takes one command at a time."""
 
 import json
-import os
 import re
 import shlex
 import shutil

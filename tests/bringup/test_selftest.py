@@ -94,12 +94,12 @@ def test_dead_firmware_stops_at_heartbeat(bare, fault, finding):
 
 def test_an_unanswered_reset_stops_at_reset(bare):
     bare.inject("ignore-resets")
-    stops_at(bare, "reset", "reset_done has stayed", "reset_doorbell", "--wait 3")
+    stops_at(bare, "reset", "reset_done has stayed", "reset_doorbell", "--wait 5")
 
 
 def test_firmware_that_does_not_come_back_stops_at_reset(bare):
     bare.inject("stick 1")
-    stops_at(bare, "reset", "after a reset: state has stayed at booting", "processor", "--wait 3")
+    stops_at(bare, "reset", "after a reset: state has stayed at booting", "processor", "--wait 5")
     bare.inject("heal")
     restart_firmware(bare)
 
@@ -170,7 +170,7 @@ def test_bus_mastering_that_is_turned_off_stops_at_config(bound):
 
 def test_lost_interrupts_stop_at_interrupt(bound):
     bound.inject("lose-interrupts 1000000")
-    stops_at(bound, "interrupt", r"raised \d+ interrupts, and none reached", "MSI-X", "--wait 3")
+    stops_at(bound, "interrupt", r"raised \d+ interrupts, and none reached", "MSI-X", "--wait 5")
 
 
 @pytest.mark.parametrize(

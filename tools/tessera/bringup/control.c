@@ -183,8 +183,11 @@ struct tsr_error *control_ring(const struct control *control, uint32_t offset)
 	/* This read also pushes earlier writes out to the card. */
 	uint32_t value = control_read(control, offset);
 	void *registers = NULL;
+	struct tsr_error *error =
+		control_map(control->function, DOORBELL_BAR, 0, DOORBELL_END, &registers);
 
-	TRY(control_map(control->function, DOORBELL_BAR, 0, DOORBELL_END, &registers));
+	if (!registers)
+		return error;
 	((volatile uint32_t *)registers)[DOORBELL_OFFSET / sizeof(value)] = htole32(value);
 	munmap(registers, DOORBELL_END);
 	return NULL;
