@@ -11,7 +11,7 @@ DEMO := $(RELEASE)/examples/fashion-mnist/demo examples/fashion-mnist
 PACKAGES := scripts/install-packages.sh
 RUN_TESTS := /usr/bin/python3 -B scripts/runner $(if $(CONFORMANCE),--conformance '$(CONFORMANCE)')
 
-.PHONY: all demo demo-vm test test-quick test-long lint install wheel clean help
+.PHONY: all demo demo-vm test test-quick test-long lint install wheel deb abi-baseline clean help
 .NOTPARALLEL:
 .SILENT:
 
@@ -39,7 +39,7 @@ test-quick: ## run the tests that need no guest and only one build
 	$(RUN_TESTS) asan
 
 test-long: ## run the tests on a debug kernel with coverage, long chaos, and large cases
-	$(PACKAGES) build vm test long
+	$(PACKAGES) build vm test long deb
 	$(RUN_TESTS) --long $(ONLY)
 
 lint: ## run the linters, or with ONLY='PATH...' on some files
@@ -54,9 +54,19 @@ wheel: ## build the JAX plugin as one self-contained wheel, in build/wheel
 	$(PACKAGES) build
 	scripts/build-wheel.sh
 
+deb: ## build Debian's packages, in build/deb
+	$(PACKAGES) build deb
+	scripts/build-deb.sh
+
+abi-baseline: ## record the library's ABI and the UAPI's layout, for the tests to compare with
+	$(PACKAGES) build vm test
+	scripts/configure.sh test
+	ninja --quiet -C build/test
+	tests/abi/abi.py build/test/userspace/libtessera.so
+
 clean: ## remove the build folder
 	rm -rf build
 
 help: ## list these targets
 	sed -n 's/^\([a-z-]*\):.*## /\1 /p' Makefile | \
-		while read -r name text; do printf 'make %-11s %s\n' "$$name" "$$text"; done
+		while read -r name text; do printf 'make %-12s %s\n' "$$name" "$$text"; done

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import guest
 import line_coverage
+import packages
 import results
 from programs import Build, Program, build, capture, prepare
 from tally import Tally
@@ -67,6 +68,7 @@ def in_guests(
     debug: bool,
     coverage: bool = False,
     firmware: str = "host",
+    last_options: Sequence[str] = (),
 ) -> None:
     """Run the programs in one guest, but for those that ask for their own."""
     made = build("test")
@@ -80,6 +82,7 @@ def in_guests(
             vm.append("--debug-kernel")
         if coverage:
             vm.append(f"--coverage={COVERAGE.resolve() / str(number)}")
+        vm += last_options
         name = label if own is None else group[0].name
         slowdown = DEBUG_SLOWDOWN if debug else STOCK_SLOWDOWN
         guest.run(tally, name, vm, str(made.folder), group, slowdown)
@@ -180,6 +183,16 @@ def riscv(tally: Tally) -> None:
     in_guests(tally, "riscv", [p.on("riscv") for p in programs], debug=False, firmware="riscv")
 
 
+def debian(tally: Tally) -> None:
+    """The packages, and the kselftests on the module that DKMS builds for the newest kernel."""
+    made = build("test")
+    made.compile()
+    packages.check_without_a_guest(tally)
+    with packages.upgraded_guest(tally, made.tool("tessera-vm")) as options:
+        programs = [program.on("backports") for program in kselftests()]
+        in_guests(tally, "backports", programs, debug=False, last_options=options)
+
+
 def chaos(tally: Tally) -> None:
     """Over a thousand faults. The debug kernel is too slow for that many: it has the short run."""
     programs = [program.on("chaos") for program in build("test").suite("chaos-long")]
@@ -209,6 +222,7 @@ STAGES: dict[str, Stage] = {
     "tsan": tsan,
     "fuzz": fuzz,
     "cli": partial(pytest, "tests/cli"),
+    "abi": partial(pytest, "tests/abi"),
     "card": card,
     "kselftest": kselftest,
     "vm": partial(pytest, "tests/vm"),
@@ -224,4 +238,5 @@ LONG_STAGES: dict[str, Stage] = {
     "chaos": chaos,
     "large": large,
     "model": model,
+    "packages": debian,
 }
