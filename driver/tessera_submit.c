@@ -18,7 +18,7 @@
 #include "tessera_timeline.h"
 
 #define PAYLOAD_WORDS 5
-#define MOST_HELD_BACK 64 /* commands of a queue that wait for the rest of their batch */
+#define MOST_HELD_BACK 24 /* commands of a queue that wait for the rest of their batch */
 #define ALL U64_MAX
 #define LOW_HALF U32_MAX
 
@@ -59,7 +59,7 @@ struct submission {
 	struct io_uring_cmd *request;
 	struct dma_fence *after;
 	struct dma_fence *fence;
-	bool urgent; /* as in struct tessera_job */
+	enum tessera_counter way;
 	bool batched; /* whether flush() will follow */
 	u64 point;
 };
@@ -121,7 +121,6 @@ static int write_job(struct tessera_queue *queue, const struct submission *sub)
 	job->command.timeout_ns = 0;
 	memcpy(job->command.words, command->words, sizeof(command->words));
 	job->deadline_ns = command->deadline_ns;
-	job->urgent = sub->urgent;
 	job->request = sub->request;
 	job->after = sub->after;
 	job->fence = sub->fence;
@@ -186,7 +185,7 @@ static int enqueue(struct submission *sub)
 	if (ret)
 		return ret;
 
-	tdev->counters[sub->request ? TESSERA_COUNT_URING : TESSERA_COUNT_IOCTL]++;
+	tdev->counters[sub->way]++;
 	sub->point = tessera_timeline_append(queue);
 	if (!sub->batched || queue->submitted - queue->sent > MOST_HELD_BACK)
 		flush_locked(tdev);
@@ -224,7 +223,6 @@ static int enqueue_signal_syncobj(struct submission *sub)
 	if (at->point)
 		chain = dma_fence_chain_alloc();
 	sub->fence = fence;
-	sub->urgent = true;
 	sub->batched = false;
 	if (fence && (chain || !at->point))
 		ret = enqueue(sub);
@@ -273,7 +271,12 @@ static int submit_array(struct drm_file *file, struct drm_tessera_submit *args)
 
 	for (u32 i = 0; i < args->count; i++) {
 		struct drm_tessera_command command;
-		struct submission sub = { .file = file, .command = &command, .batched = true };
+		struct submission sub = {
+			.file = file,
+			.command = &command,
+			.way = TESSERA_COUNT_IOCTL,
+			.batched = true,
+		};
 		int ret;
 
 		if (copy_from_user(&command, &commands[i], sizeof(command)))
@@ -342,7 +345,8 @@ static int read_sqe(struct io_uring_cmd *request, unsigned int issue_flags,
 {
 	const struct sqe_payload *payload = (const void *)request->sqe->cmd;
 
-	if (request->cmd_op != DRM_TESSERA_URING_SUBMIT)
+	if (request->cmd_op != DRM_TESSERA_URING_SUBMIT &&
+	    request->cmd_op != DRM_TESSERA_URING_POST)
 		return -ENOTTY;
 	if (!(issue_flags & IO_URING_F_SQE128) || request->flags & IORING_URING_CMD_MASK)
 		return -EINVAL;
@@ -355,20 +359,12 @@ static int read_sqe(struct io_uring_cmd *request, unsigned int issue_flags,
 	return 0;
 }
 
-/* Whether success gives no CQE and starts no other request. It is a hint, so the SQE may change. */
-static bool succeeds_silently(struct io_uring_cmd *request)
-{
-	u8 flags = READ_ONCE(request->sqe->flags);
-
-	return flags & IOSQE_CQE_SKIP_SUCCESS && !(flags & (IOSQE_IO_LINK | IOSQE_IO_HARDLINK));
-}
-
 int tessera_uring_cmd(struct io_uring_cmd *request, unsigned int issue_flags)
 {
 	struct drm_file *file = request->file->private_data;
 	struct tessera_context *ctx = file->driver_priv;
 	struct drm_tessera_command command;
-	struct submission sub = { .file = file, .command = &command, .request = request };
+	struct submission sub = { .file = file, .command = &command, .way = TESSERA_COUNT_URING };
 	int ret;
 
 	if (issue_flags & IO_URING_F_CANCEL) {
@@ -376,13 +372,16 @@ int tessera_uring_cmd(struct io_uring_cmd *request, unsigned int issue_flags)
 		return 0;
 	}
 
-	tessera_cqe_prepare(request, issue_flags);
 	ret = read_sqe(request, issue_flags, &command);
-	if (!ret) {
-		sub.urgent = !succeeds_silently(request);
-		sub.batched = join_batch(ctx->tdev, request->file);
-		ret = submit(&sub);
-	}
+	if (ret)
+		return ret;
+	sub.batched = join_batch(ctx->tdev, request->file);
+	if (request->cmd_op == DRM_TESSERA_URING_POST)
+		return submit(&sub);
+
+	sub.request = request;
+	tessera_cqe_prepare(request, issue_flags);
+	ret = submit(&sub);
 	if (ret)
 		tessera_cqe_refuse(request, ret, issue_flags);
 	return -EIOCBQUEUED;

@@ -183,7 +183,8 @@ u64 tessera_timeline_append(struct tessera_queue *queue)
 	job->command.context = cpu_to_le16(queue->ctx->number);
 	job->command.queue = cpu_to_le32(queue->number);
 	job->command.point = cpu_to_le64(point);
-	if (job->urgent)
+	job->listened = job->request || job->fence;
+	if (job->listened)
 		tessera_link_listen(tdev);
 	if (job->request)
 		tessera_cqe_attach(job->request, &job->request, point);
@@ -229,7 +230,7 @@ static void end_job(struct tessera_queue *queue, u64 point, int error)
 	struct tessera_job *job = tessera_job_at(queue, point);
 
 	trace_tessera_complete(queue->ctx->tdev, queue->ctx->number, queue->number, point, error);
-	if (job->urgent)
+	if (job->listened)
 		tessera_link_unlisten(queue->ctx->tdev);
 	if (job->fence)
 		tessera_fence_end(job->fence, error);

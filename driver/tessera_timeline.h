@@ -11,7 +11,7 @@
  * struct tessera_job - A command that has not ended. It owns a reference to what it points at.
  * @command: For the card, which may not have room for it yet.
  * @deadline_ns: Zero for none.
- * @urgent: Whether something that the driver cannot see may be waiting for its end.
+ * @listened: Whether it began with @request or @fence, and so needs the card's interrupt.
  * @request: NULL, or the io_uring request that waits for it.
  * @after: NULL, or a fence that must signal before the card sees it.
  * @fence: NULL, or a fence to signal when it ends.
@@ -20,7 +20,7 @@
 struct tessera_job {
 	struct tsr_hw_command command;
 	s64 deadline_ns;
-	bool urgent;
+	bool listened;
 	struct io_uring_cmd *request;
 	struct dma_fence *after;
 	struct dma_fence *fence;

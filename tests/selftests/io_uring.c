@@ -57,6 +57,33 @@ TEST_F(uring, the_cqe_comes_when_the_card_has_finished)
 	EXPECT_EQ(0, result_of_next(&ring));
 }
 
+TEST_F(uring, the_cqe_of_a_posted_command_tells_only_whether_it_was_taken)
+{
+	uint32_t queue = queue_create(self->fd), gate = queue_create(self->fd);
+	uint64_t before = file_number(CARD_SYSFS "counters/commands_uring");
+	struct drm_tessera_command commands[] = { after(gate, 1), nop(), nop(), doomed() };
+	const int results[] = { 0, -EILSEQ, -EINVAL, 0 };
+	struct uring ring;
+
+	commands[1].point = 7;
+	commands[2].pad = 1;
+	uring_open(&ring, URING_LARGE);
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		uring_add_command(&ring, self->fd, queue, commands[i], i)->cmd_op =
+			DRM_TESSERA_URING_POST;
+	for (size_t i = 0; i < COUNT_OF(commands); i++) {
+		struct completion completion = uring_next(&ring);
+
+		EXPECT_EQ(results[completion.tag], completion.result);
+		EXPECT_EQ(0, completion.point);
+	}
+	EXPECT_EQ(before + 2, file_number(CARD_SYSFS "counters/commands_uring"));
+	EXPECT_TRUE(is_pending(self->fd, queue, 1));
+	submit(self->fd, gate, nop());
+	EXPECT_EQ(TSR_HW_BAD_ID, outcome(self->fd, queue, 2));
+	EXPECT_TRUE(uring_is_quiet(&ring));
+}
+
 TEST_F(uring, small_sqes_are_refused)
 {
 	struct uring ring;

@@ -547,13 +547,14 @@ struct drm_tessera_command {
  *
  * On a ring made with IORING_SETUP_CQE32, big_cqe[0] is the command's point, or zero for a refusal.
  *
- * With IOSQE_CQE_SKIP_SUCCESS and no link, the driver may spare the interrupt, and a failure's CQE
- * may then come a few timer ticks late. Waiting by ioctl is never late.
+ * DRM_TESSERA_URING_POST is for a caller that follows the queue's timeline instead, and is cheaper.
+ * It takes the same SQE, but its CQE comes at once: res is zero or a refusal, and big_cqe is zero.
  *
  * Some kernels read an SQE that waits behind a link only when its turn comes. Give such an SQE
  * IOSQE_ASYNC, or do not reuse its slot until then.
  */
 #define DRM_TESSERA_URING_SUBMIT _IOW(DRM_IOCTL_BASE, 0x80, struct drm_tessera_command)
+#define DRM_TESSERA_URING_POST _IOW(DRM_IOCTL_BASE, 0x81, struct drm_tessera_command)
 
 /* The most commands in one DRM_IOCTL_TESSERA_SUBMIT. */
 #define DRM_TESSERA_MAX_SUBMIT 4096

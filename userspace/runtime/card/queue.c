@@ -24,16 +24,12 @@ struct queue {
 };
 
 /*
- * Returns 0 or an errno value. Only failures leave a CQE, and there is room for all of them. A
- * filter of system calls may let a ring be made and yet forbid its use, so that is tried too.
+ * Returns 0 or an errno value. A filter of system calls may let a ring be made and yet forbid its
+ * use, so that is tried too.
  */
 static int start_ring(struct io_uring *ring)
 {
-	struct io_uring_params parameters = {
-		.flags = IORING_SETUP_SQE128 | IORING_SETUP_CQSIZE | IORING_SETUP_COOP_TASKRUN,
-		.cq_entries = 2 * TSR_QUEUE_DEPTH,
-	};
-	int result = io_uring_queue_init_params(RING_ENTRIES, ring, &parameters);
+	int result = io_uring_queue_init(RING_ENTRIES, ring, IORING_SETUP_SQE128);
 
 	if (result < 0)
 		return -result;
@@ -172,28 +168,21 @@ static int submit_by_ioctl(struct tsr_card *card, const struct tsr_hw_command *c
 void tsr_card_fill_sqe(struct tsr_backend *backend, const struct tsr_hw_command *command,
 		       struct io_uring_sqe *sqe)
 {
-	memset(sqe, 0, 2 * sizeof(*sqe));
-	sqe->opcode = IORING_OP_URING_CMD;
-	sqe->fd = tsr_card_of(backend)->fd;
+	sqe[0] = (struct io_uring_sqe){ .opcode = IORING_OP_URING_CMD,
+					.fd = tsr_card_of(backend)->fd };
+	sqe[1] = (struct io_uring_sqe){ 0 };
 	sqe->cmd_op = DRM_TESSERA_URING_SUBMIT;
 	memcpy((char *)sqe + offsetof(struct io_uring_sqe, cmd), command, sizeof(*command));
 }
 
-/* EACCES is how a security module refuses, and the driver then never sees the command. */
-static bool is_refusal(int result)
-{
-	return result == -EINVAL || result == -ENOENT || result == -EILSEQ || result == -EBUSY ||
-	       result == -ENOMEM || result == -EPERM || result == -EACCES || result == -EOPNOTSUPP;
-}
-
-/* Returns the first refused point from @first on, or TSR_NEVER. The timeline tells of the rest. */
-static uint64_t reap(struct io_uring *ring, uint64_t first)
+/* Only refusals leave a CQE. Returns the first refused point, or TSR_NEVER. */
+static uint64_t reap(struct io_uring *ring)
 {
 	uint64_t refused = TSR_NEVER;
 	struct io_uring_cqe *cqe;
 
 	while (io_uring_cq_ready(ring) && !io_uring_peek_cqe(ring, &cqe)) {
-		if (is_refusal(cqe->res) && cqe->user_data >= first && cqe->user_data < refused)
+		if (cqe->user_data < refused)
 			refused = cqe->user_data;
 		io_uring_cqe_seen(ring, cqe);
 	}
@@ -209,16 +198,16 @@ static size_t submit_by_ring(struct tsr_card *card, struct queue *queue,
 	uint64_t refused;
 	int result;
 
-	reap(&queue->ring, TSR_NEVER);
 	for (; filled < count && (sqe = io_uring_get_sqe(&queue->ring)); filled++) {
 		tsr_card_fill_sqe(&card->backend, &commands[filled], sqe);
+		sqe->cmd_op = DRM_TESSERA_URING_POST;
 		sqe->flags = IOSQE_CQE_SKIP_SUCCESS;
 		sqe->user_data = commands[filled].point;
 	}
 	result = io_uring_submit(&queue->ring);
 	card->backend.submit_calls++;
 	taken = result < 0 ? 0 : result;
-	refused = reap(&queue->ring, commands->point);
+	refused = reap(&queue->ring);
 	/* The SQEs that are left cannot be taken back, so this ring has served its time. */
 	if (taken < filled) {
 		io_uring_queue_exit(&queue->ring);
