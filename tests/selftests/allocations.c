@@ -248,7 +248,8 @@ static void take_turn(int (*attempt)(struct scene *), int nth, volatile bool *st
 
 	if (attempt == probe) {
 		CHECK_EQ(!result, !!card_node());
-		if (!result)
+		/* The kernel goes on if it cannot name the node in /dev. */
+		if (!result && (!*struck || file_exists(card_node())))
 			card_check_works();
 		return;
 	}
