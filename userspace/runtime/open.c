@@ -11,7 +11,9 @@
 #include "runtime/service.h"
 
 /* For threads that only wait. Those that the embedded device puts to work have their own. */
-#define DEFAULT_SPIN_NS 30000
+/* About what it costs to sleep instead, and be woken by a thread or by an interrupt. */
+#define THREAD_SPIN_NS 30000
+#define CARD_SPIN_NS 150000
 
 struct tsr_error *tsr_device_list(char ***names)
 {
@@ -46,7 +48,8 @@ static struct tsr_error *unknown_name_error(const char *name, bool from_environm
 				count ? "" : " (a card needs the tessera module loaded)");
 }
 
-static uint64_t choose_spin_ns(const struct tsr_device_options *options)
+static uint64_t choose_spin_ns(const struct tsr_backend *backend,
+			       const struct tsr_device_options *options)
 {
 	cpu_set_t allowed;
 
@@ -55,7 +58,7 @@ static uint64_t choose_spin_ns(const struct tsr_device_options *options)
 	/* On one CPU, spinning only holds up what the thread is waiting for. */
 	if (!sched_getaffinity(0, sizeof(allowed), &allowed) && CPU_COUNT(&allowed) == 1)
 		return 0;
-	return DEFAULT_SPIN_NS;
+	return backend->borrows_threads ? THREAD_SPIN_NS : CARD_SPIN_NS;
 }
 
 static struct tsr_error *open_backend(const char *given, const struct tsr_device_options *options,
@@ -169,7 +172,7 @@ static struct tsr_error *set_up(struct tsr_device *device, const struct tsr_devi
 
 	if (options->memory_limit && options->memory_limit < limit)
 		limit = options->memory_limit;
-	device->backend->spin_ns = choose_spin_ns(options);
+	device->backend->spin_ns = choose_spin_ns(device->backend, options);
 	device->backend->timed = tsr_tracing();
 	tsr_forks_watch();
 	device->forks = tsr_forks;

@@ -14,8 +14,11 @@
 #define MAX_CONTEXTS 1024
 #define MAX_QUEUES 16384
 
-/* About the time that a host takes to answer an interrupt with new commands. */
-#define DEFAULT_SPIN_NS 300000
+/*
+ * About the time that a host takes to answer an interrupt with new commands. Only the link's thread
+ * waits that long, since the others may be keeping a virtual machine from a core.
+ */
+#define LINGER_NS 250000
 
 struct card {
 	struct tsr_pool pool;
@@ -114,6 +117,7 @@ int tsr_card_run(const struct tsr_card_board *board, const struct tsr_host_optio
 			.map_device = map_device,
 			.signal = nudge,
 		},
+		.pool.guests_linger_ns = LINGER_NS,
 		.board = board,
 		.nudge = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 	};
@@ -121,7 +125,7 @@ int tsr_card_run(const struct tsr_card_board *board, const struct tsr_host_optio
 
 	if (card.nudge < 0)
 		return errno;
-	error = tsr_pool_start(&card.pool, options, DEFAULT_SPIN_NS);
+	error = tsr_pool_start(&card.pool, options);
 	if (error) {
 		close(card.nudge);
 		return error;
@@ -139,7 +143,7 @@ int tsr_card_run(const struct tsr_card_board *board, const struct tsr_host_optio
 	tsr_fw_link_boot(&card.link, card.pool.size, board->memory_size);
 	for (;;) {
 		/* A heartbeat alone is no reason to spin. */
-		if (tsr_fw_link_serve(&card.link, tsr_host_now()))
+		if (tsr_pool_glance(&card.pool, serve_link, &card.link) != TSR_POOL_NOTHING)
 			tsr_pool_help(&card.pool, serve_link, &card.link, TSR_FW_NEVER);
 		sleep_until_needed(&card);
 	}

@@ -11,8 +11,6 @@
 #include "ports/host/futex.h"
 #include "ports/host/pool.h"
 
-/* Longer than it takes to sleep and be woken, and too short to be noticed as load. */
-#define DEFAULT_SPIN_NS 50000
 #define COLLECT_AT_ONCE 16
 
 /* Set in @events by a thread that is about to sleep on it. */
@@ -99,7 +97,7 @@ int tsr_embedded_create(const struct tsr_host_options *options, struct tsr_embed
 		.signal = signal_waiters,
 		.own_command = job_of_hook,
 	};
-	error = tsr_pool_start(&made->pool, options, DEFAULT_SPIN_NS);
+	error = tsr_pool_start(&made->pool, options);
 	if (error)
 		free(made);
 	else

@@ -20,6 +20,8 @@
 #include "ports/host/quota.h"
 
 #define MAX_CPUS 8192
+/* Longer than it takes to sleep and be woken, and too short to be noticed as load. */
+#define DEFAULT_SPIN_NS 50000
 
 static struct tsr_pool *pool_of(struct tsr_fw_port *port)
 {
@@ -128,7 +130,7 @@ static bool serve(struct tsr_pool_seat *seat, enum tsr_pool_news (*look)(void *a
 			}
 			atomic_fetch_add(&pool->spinning, 1);
 		}
-		if (news == TSR_POOL_NOTHING && now - last_work >= pool->spin_ns)
+		if (news == TSR_POOL_NOTHING && now - last_work >= seat->spin_ns)
 			break;
 		tsr_cpu_relax();
 		now = tsr_host_now();
@@ -240,6 +242,19 @@ bool tsr_pool_help(struct tsr_pool *pool, enum tsr_pool_news (*look)(void *arg, 
 	return finished;
 }
 
+enum tsr_pool_news tsr_pool_glance(struct tsr_pool *pool,
+				   enum tsr_pool_news (*look)(void *arg, uint64_t now), void *arg)
+{
+	enum tsr_pool_news news;
+
+	atomic_fetch_add(&pool->spinning, 1);
+	news = look(arg, tsr_host_now());
+	atomic_fetch_sub(&pool->spinning, 1);
+	if (news == TSR_POOL_NOTHING && tsr_fw_has_work(pool->fw))
+		wake(&pool->port, 1);
+	return news;
+}
+
 bool tsr_pool_submit_and_run(struct tsr_pool *pool, const struct tsr_hw_command *commands,
 			     uint32_t count)
 {
@@ -276,6 +291,9 @@ static int make_seats(struct tsr_pool *pool)
 		struct tsr_pool_seat *seat = &pool->seats[i];
 
 		seat->pool = pool;
+		seat->spin_ns = pool->spin_ns;
+		if (i >= pool->size && pool->spin_ns)
+			seat->spin_ns += pool->guests_linger_ns;
 		seat->worker.fw = pool->fw;
 		seat->worker.scratch = pool->scratch + i * TSR_ENGINE_SCRATCH_SIZE;
 		seat->worker.from_end = i % 2;
@@ -318,8 +336,7 @@ static int choose_cpus(const struct tsr_host_options *options, cpu_set_t *cpus, 
 	return options->num_cpus ? 0 : EINVAL;
 }
 
-int tsr_pool_start(struct tsr_pool *pool, const struct tsr_host_options *options,
-		   uint64_t default_spin_ns)
+int tsr_pool_start(struct tsr_pool *pool, const struct tsr_host_options *options)
 {
 	cpu_set_t cpus[MAX_CPUS / CPU_SETSIZE];
 	int error = choose_cpus(options, cpus, sizeof(cpus));
@@ -345,7 +362,7 @@ int tsr_pool_start(struct tsr_pool *pool, const struct tsr_host_options *options
 	if (options->spin_ns >= 0)
 		pool->spin_ns = (uint64_t)options->spin_ns;
 	else if (cores > 1 && cores >= pool->size)
-		pool->spin_ns = default_spin_ns;
+		pool->spin_ns = DEFAULT_SPIN_NS;
 
 	pool->port.heap = (struct tsr_fw_heap){ heap_alloc, heap_free };
 	pool->port.lock = lock;

@@ -19,6 +19,7 @@
 struct tsr_pool_seat {
 	struct tsr_fw_worker worker TSR_POOL_OWN_LINE;
 	struct tsr_pool *pool;
+	uint64_t spin_ns;
 	pthread_t thread;
 	atomic_bool taken; /* by a guest */
 	struct tsr_float_mode float_mode;
@@ -30,6 +31,7 @@ struct tsr_pool { /* NOLINT(clang-analyzer-optin.performance.Padding) */
 	unsigned int size;
 	unsigned int started;
 	uint64_t spin_ns;
+	uint64_t guests_linger_ns; /* how much longer they spin, if threads spin at all */
 	struct tsr_pool_seat *seats; /* @size for our threads, then as many for guests */
 	char *scratch;
 	atomic_bool stopping;
@@ -51,11 +53,10 @@ enum tsr_pool_news {
 };
 
 /*
- * @pool is zeroed but for the port's limits, map_host, map_device, signal and own_command. Returns
- * 0 or an errno value.
+ * @pool is zeroed but for @guests_linger_ns and the port's limits, map_host, map_device, signal and
+ * own_command. Returns 0 or an errno value.
  */
-int tsr_pool_start(struct tsr_pool *pool, const struct tsr_host_options *options,
-		   uint64_t default_spin_ns);
+int tsr_pool_start(struct tsr_pool *pool, const struct tsr_host_options *options);
 
 /* Stops the threads and the firmware. No guest is left. */
 void tsr_pool_stop(struct tsr_pool *pool);
@@ -66,6 +67,13 @@ void tsr_pool_stop(struct tsr_pool *pool);
  */
 bool tsr_pool_help(struct tsr_pool *pool, enum tsr_pool_news (*look)(void *arg, uint64_t now),
 		   void *arg, uint64_t deadline);
+
+/*
+ * Calls @look once, and wakes no thread for the first work that it brings. If there is news, the
+ * caller must go on to tsr_pool_help().
+ */
+enum tsr_pool_news tsr_pool_glance(struct tsr_pool *pool,
+				   enum tsr_pool_news (*look)(void *arg, uint64_t now), void *arg);
 
 /* tsr_fw_submit_and_run() as a guest, or tsr_fw_submit() if there is no seat. */
 bool tsr_pool_submit_and_run(struct tsr_pool *pool, const struct tsr_hw_command *commands,
