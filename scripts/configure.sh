@@ -19,8 +19,9 @@ fuzz)
 	CC="$(command -v ccache || true) clang"
 	export CC
 	;;
+arm64) options="$checked -Ddebug=false --cross-file $(scripts/arm64-root.sh)/cross.ini" ;;
 *)
-	echo "usage: $0 release | test | asan | tsan | fuzz" >&2
+	echo "usage: $0 release | test | asan | tsan | fuzz | arm64" >&2
 	exit 2
 	;;
 esac

@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -33,9 +34,9 @@ COVERAGE = Path("build/coverage")
 LEAST_COVERAGE = 0.90
 
 
-def on_host(tally: Tally, made: Build, label: str, chosen: Sequence[Program]) -> None:
+def on_host(tally: Tally, made: Build, label: str, chosen: Sequence[Program], **env: str) -> None:
     made.compile([target for program in chosen for target in program.targets])
-    programs = [program.on(label, TESSERA_DEVICE="embedded") for program in chosen]
+    programs = [program.on(label, TESSERA_DEVICE="embedded", **env) for program in chosen]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         runs = pool.map(lambda p: capture(p.argv, p.timeout, p.env, p.cwd), programs)
         for program, (output, status) in zip(programs, runs, strict=True):
@@ -53,6 +54,33 @@ def tsan(tally: Tally) -> None:
     """The runtime suite on the embedded device, under ThreadSanitizer."""
     made = build("tsan")
     on_host(tally, made, "tsan", made.suite("runtime", "runtime-embedded", "threads"))
+
+
+def many_threads(tally: Tally) -> None:
+    """The runtime suite and the compiler's programs, on more threads than the machine may have."""
+    made = build("test")
+    chosen = made.suite("runtime") + [p for p in made.suite("unit") if "emitter/" in p.name]
+    on_host(tally, made, "16 threads", chosen, TESSERA_THREADS="16")
+
+
+def arm64(tally: Tally) -> None:
+    """Build everything for arm64, and run the unit tests under qemu-user."""
+    made = build("arm64")
+    made.compile()
+    emulator = ["qemu-aarch64", "-L", prepare("scripts/arm64-root.sh").splitlines()[-1]]
+    with tempfile.TemporaryDirectory() as scratch:
+        # Without binfmt_misc, the program that a test is given to run must be a script.
+        def emulated(path: str) -> str:
+            script = Path(scratch, Path(path).name)
+            script.write_text(f'#!/bin/sh\nexec {shlex.join([*emulator, path])} "$@"\n')
+            script.chmod(0o755)
+            return str(script)
+
+        tests = [
+            replace(p, argv=tuple(map(emulated, p.argv)), timeout=p.timeout * STOCK_SLOWDOWN)
+            for p in made.suite("unit")
+        ]
+        on_host(tally, made, "arm64", tests)
 
 
 def fuzz(tally: Tally) -> None:
@@ -220,6 +248,8 @@ STAGES: dict[str, Stage] = {
     "scripts": partial(pytest, "tests/scripts"),
     "asan": asan,
     "tsan": tsan,
+    "threads": many_threads,
+    "arm64": arm64,
     "fuzz": fuzz,
     "cli": partial(pytest, "tests/cli"),
     "abi": partial(pytest, "tests/abi"),
