@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 library_sources += files(
   'channels.c',
+  'convolution.c',
   'elementwise.c',
+  'factors.c',
   'fft.c',
   'indexing.c',
   'kernel.c',
