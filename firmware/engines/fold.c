@@ -18,13 +18,15 @@
 #define FEW_ROWS 4
 #define FEW_POSITIONS 32 /* are taken in order, with no tree */
 #define LEAST_SEGMENT 8
+#define PREFIX_COST 8
 
 struct fold_plan {
 	struct tsr_kernel kernel;
 	const struct tsr_matrix *inputs; /* [row] by [outer] */
 	const struct tsr_matrix *outputs;
 	uint32_t n;
-	bool adds; /* that is all that the kernel does */
+	tsr_map_fn *
+		prefixes; /* if a SCAN's kernel is one plain operation, and takes a row at a time */
 	int64_t capacity; /* of the kernel */
 	int64_t rows;
 	int64_t length;
@@ -35,7 +37,7 @@ struct fold_plan {
 
 struct scratch {
 	char frame[TSR_FRAME_SIZE];
-	uint64_t buffers[MAX_VALUES][BUFFER];
+	uint64_t buffers[MAX_VALUES][BUFFER + TSR_CHUNK];
 	struct tsr_matrix matrices[3 * MAX_VALUES];
 	char *bases[3 * MAX_VALUES];
 };
@@ -115,38 +117,15 @@ static void reduce_buffer(struct fold *fold, int64_t count)
 		combine(fold, 0, gap, 2 * gap, (count + gap - 1) / (2 * gap), false);
 }
 
-/* The first position is added last, so that a long row is summed in blocks. */
-#define RUNNING_SUM(type)                                   \
-	do {                                                \
-		__typeof__(type) *at = buffer, sum = at[1]; \
-                                                            \
-		at[1] = at[0] + sum;                        \
-		for (int64_t i = 2; i < count; i++) {       \
-			sum += at[i];                       \
-			at[i] = at[0] + sum;                \
-		}                                           \
-	} while (0)
-
-/* On one row, a plain loop is several times quicker than any tree. */
-static void running_sum(void *buffer, enum tsr_isa_type type, int64_t count)
-{
-	if (type == TSR_ISA_F32)
-		RUNNING_SUM(float);
-	else if (type == TSR_ISA_F64)
-		RUNNING_SUM(double);
-	else if (tsr_elements[type].size == 8)
-		RUNNING_SUM(uint64_t);
-	else
-		RUNNING_SUM(uint32_t);
-}
-
 /* Brent and Kung's: sums of aligned blocks on the way up, and the rest on the way down. */
 static void scan_buffer(struct fold *fold, int64_t count)
 {
 	int64_t gap = 1;
 
-	if (fold->plan->adds && fold->plan->width == 1) {
-		running_sum(fold->scratch->buffers[0], fold->plan->inputs->type, count);
+	if (fold->plan->prefixes) {
+		struct tsr_grid before = buffer(fold, 0, 0), rest = buffer(fold, 0, 1);
+
+		fold->plan->prefixes(&rest, &rest, &before, &rest, 1, count - 1);
 		return;
 	}
 	if (count <= FEW_POSITIONS) {
@@ -344,6 +323,19 @@ static bool find_matrices(struct fold_plan *plan, const struct tsr_task *task)
 	return plan->inputs && plan->outputs;
 }
 
+static tsr_map_fn *find_prefixes(const struct fold_plan *plan, const struct tsr_simd *simd,
+				 const struct tsr_task *task)
+{
+	enum tsr_isa_vop_code code = tsr_task_sole_operation(task);
+	bool runs = tsr_magnitude(plan->inputs->lines.stride) <
+		    tsr_magnitude(plan->inputs->lanes.stride);
+
+	if (task->instr->op != TSR_ISA_SCAN || code == TSR_VOP_INPUT ||
+	    (plan->rows >= FEW_ROWS && !(runs && plan->length >= FEW_POSITIONS)))
+		return NULL;
+	return simd->prefixes->of[code][task->operands->type];
+}
+
 /* NULL if memory ran out. */
 static struct fold_plan *make_plan(const struct tsr_engines *engines, struct tsr_task *task)
 {
@@ -355,13 +347,15 @@ static struct fold_plan *make_plan(const struct tsr_engines *engines, struct tsr
 	plan->n = task->instr->num_outputs;
 	if (!find_matrices(plan, task))
 		return NULL;
-	plan->adds = tsr_task_only_adds(task);
+	plan->prefixes = find_prefixes(plan, engines->data, task);
 	plan->width = 1;
-	if (plan->rows >= FEW_ROWS)
+	if (plan->rows >= FEW_ROWS && !plan->prefixes)
 		plan->width = tsr_even_piece(
 			plan->rows, tsr_within(BUFFER / (plan->length + 1), 32, 256), TSR_CHUNK);
 	if (!compile(plan, engines->data, task))
 		return NULL;
+	if (plan->prefixes)
+		plan->kernel.cost = PREFIX_COST;
 	budget = TSR_SLICE_COST / plan->kernel.cost;
 	if (budget < plan->width * LEAST_SEGMENT)
 		plan->width = tsr_least(plan->width, TSR_CHUNK);

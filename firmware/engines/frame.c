@@ -2,11 +2,9 @@
 /*
  * Running a compiled kernel on a tile.
  *
- * Lanes past the end of a line hold whatever the scratch memory did, and are computed on. They
- * never leave it: memory is used in place only where lines are whole chunks.
+ * A line shorter than a chunk is padded to one, in a register, and the padding is computed on. It
+ * never leaves the scratch memory. Longer lines are used where they lie.
  */
-#include <string.h>
-
 #include "engines/kernel.h"
 
 #define CACHE_LINE 64
@@ -63,7 +61,7 @@ static inline bool find_in_place(const struct tsr_frame *frame, const struct tsr
 {
 	const struct tsr_matrix *matrix = &frame->matrices[step->operand];
 
-	if (matrix->lanes.stride != step->size || tile->lanes % TSR_CHUNK ||
+	if (matrix->lanes.stride != step->size || tile->lanes < TSR_CHUNK ||
 	    !tsr_matrix_find(matrix, frame->bases[step->operand], tile, value))
 		return false;
 	if (frame->kernel->prefetch)
@@ -71,54 +69,87 @@ static inline bool find_in_place(const struct tsr_frame *frame, const struct tsr
 	return true;
 }
 
+/* An evenly spaced tile of an iota, in whole chunks. */
+static void count(const struct tsr_frame *frame, const struct tsr_step *step,
+		  const struct tsr_tile *tile, const struct tsr_grid *to, int64_t first)
+{
+	const struct tsr_matrix *matrix = &frame->matrices[step->operand];
+
+	for (int64_t i = 0; i < tile->lines; i++, first += matrix->lines.stride)
+		frame->kernel->simd->indexing->count(to->at + i * to->line, first,
+						     matrix->lanes.stride, tile->lanes, step->size);
+}
+
 static void load(const struct tsr_frame *frame, const struct tsr_step *step,
 		 const struct tsr_tile *tile, struct tsr_grid *value)
 {
+	static const uint64_t zero;
 	const struct tsr_simd *simd = frame->kernel->simd;
 	const struct tsr_matrix *matrix = &frame->matrices[step->operand];
-	struct tsr_grid to;
-	struct tsr_tile part = *tile;
+	int64_t lines = tile->lines, lanes = tile->lanes;
+	int64_t offset = tsr_axis_offset(&matrix->lines, tile->line, &lines) +
+			 tsr_axis_offset(&matrix->lanes, tile->lane, &lanes);
+	bool even = lines == tile->lines && lanes == tile->lanes;
+	struct tsr_grid to, from = { (char *)&zero, 0, 0 };
+	int shift = __builtin_ctz(step->size);
 
-	if (!step->copy && find_in_place(frame, step, tile, value))
-		return;
 	*value = register_of(frame, step);
 	to = (struct tsr_grid){ value->at, value->line, step->size };
-	if (!value->lane) {
-		part.lanes = TSR_CHUNK;
-	} else if (tile->lanes % TSR_CHUNK) {
+	if (!even) {
 		/* Stale bits can look like subnormals, which are slow. */
-		static const uint64_t zero;
-		struct tsr_grid tail = to;
-
-		tail.at += tile->lanes / TSR_CHUNK * TSR_CHUNK * step->size;
-		tsr_simd_move(simd, matrix->type)(&tail, &(struct tsr_grid){ (char *)&zero, 0, 0 },
-						  tile->lines, TSR_CHUNK);
+		if (tile->lanes < TSR_CHUNK)
+			simd->moves->to_chunk[shift](&to, &from, tile->lines, 1);
+		tsr_matrix_read(simd, matrix, frame->bases[step->operand],
+				&(struct tsr_tile){ tile->line, tile->lane, tile->lines,
+						    value->lane ? tile->lanes : TSR_CHUNK },
+				&to);
+		return;
 	}
-	tsr_matrix_read(simd, matrix, frame->bases[step->operand], &part, &to);
+	if (matrix->iota) {
+		count(frame, step, tile, &to, matrix->origin + offset);
+		return;
+	}
+	from = (struct tsr_grid){ frame->bases[step->operand] + offset, matrix->lines.stride,
+				  matrix->lanes.stride };
+	if (step->may_repeat)
+		value->lane = 0;
+	if (lanes < TSR_CHUNK || !value->lane) {
+		simd->moves->to_chunk[shift](&to, &from, lines, lanes);
+	} else if (from.lane != step->size || step->copy) {
+		simd->moves->by_shift[shift](&to, &from, lines, lanes);
+	} else {
+		*value = from;
+		if (frame->kernel->prefetch)
+			prefetch(value, tile);
+	}
 }
 
 static void store(const struct tsr_frame *frame, const struct tsr_step *step,
 		  const struct tsr_tile *tile)
 {
 	const struct tsr_step *source = &frame->kernel->steps[step->from[0]];
+	const struct tsr_matrix *matrix = &frame->matrices[step->operand];
 	const struct tsr_grid *value = &values_of(frame)[step->from[0]];
+	const struct tsr_simd *simd = frame->kernel->simd;
+	char *base = frame->bases[step->operand];
+	struct tsr_grid to;
 
 	if (source->kind == TSR_STEP_MAP && source->operand == step->operand &&
 	    value->at != frame->memory + source->offset)
 		return;
-	tsr_matrix_write(frame->kernel->simd, &frame->matrices[step->operand],
-			 frame->bases[step->operand], tile, value);
+	if (tsr_matrix_find(matrix, base, tile, &to))
+		tsr_simd_move(simd, matrix->type)(&to, value, tile->lines, tile->lanes);
+	else
+		tsr_matrix_write(simd, matrix, base, tile, value);
 }
 
-static void fill(const struct tsr_grid *value, const struct tsr_step *step)
+static void fill(const struct tsr_frame *frame, const struct tsr_step *step,
+		 const struct tsr_grid *value)
 {
-	uint64_t word = step->size == 4 ? (uint32_t)step->bits * 0x100000001ull : step->bits;
-	uint64_t *words = (uint64_t *)value->at;
+	uint32_t word = step->bits;
+	struct tsr_grid from = { .at = step->size == 4 ? (char *)&word : (char *)&step->bits };
 
-	for (int i = 0; i < TSR_CHUNK / 2; i++)
-		words[i] = word;
-	if (step->size == 8)
-		memcpy(words + TSR_CHUNK / 2, words, TSR_CHUNK / 2 * sizeof(word));
+	frame->kernel->simd->moves->to_chunk[step->size == 4 ? 2 : 3](value, &from, 1, 1);
 }
 
 void tsr_fold_lines(tsr_map_fn *map, const struct tsr_grid *to, const struct tsr_grid *from,
@@ -190,7 +221,7 @@ void tsr_frame_run(const struct tsr_frame *frame, const struct tsr_tile *tile, u
 			if (step->kind == TSR_STEP_REDUCE)
 				reduce(frame, step, tile, value);
 			else
-				fill(value, step);
+				fill(frame, step, value);
 		}
 	}
 }

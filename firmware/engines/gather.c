@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The stock engine for GATHER. */
-#include <string.h>
-
 #include "engines/stock.h"
 #include "engines/windows.h"
 
@@ -20,38 +18,22 @@ struct scratch {
 	struct tsr_window_block block;
 };
 
-static inline void pick(struct tsr_grid to, const char *base, const int64_t *offsets, int64_t count,
-			size_t size)
-{
-	for (int64_t i = 0; i < count; i++)
-		memmove(to.at + i * to.line, base + offsets[i], size);
-}
-
 static void read_windows(const struct tsr_simd *simd, const struct tsr_matrix *from, char *base,
 			 const int64_t *offsets, const struct tsr_tile *tile, struct tsr_grid to)
 {
 	struct tsr_tile one = { 0, tile->lane, 1, tile->lanes };
-	tsr_move_fn *move = tsr_simd_move(simd, from->type);
 	int64_t size = tsr_elements[from->type].size;
 	struct tsr_grid first = { .at = base };
-	bool even = tsr_matrix_find(from, base, &one, &first);
-	int64_t bytes = even && first.lane == size ? tile->lanes * size : 0;
 
-	if (tile->lanes == 1 && size == 4) {
-		pick(to, first.at, offsets, tile->lines, 4);
-		return;
-	}
-	if (tile->lanes == 1 && size == 8) {
-		pick(to, first.at, offsets, tile->lines, 8);
-		return;
-	}
-	for (int64_t i = 0; i < tile->lines; i++, to.at += to.line) {
-		if (i + TSR_WINDOWS_AHEAD < tile->lines)
-			tsr_window_prefetch(first.at + offsets[i + TSR_WINDOWS_AHEAD], bytes);
-		if (even)
-			move(&to, &(struct tsr_grid){ first.at + offsets[i], 0, first.lane }, 1,
-			     tile->lanes);
-		else
+	if (tsr_matrix_find(from, base, &one, &first) && first.lane == size && to.lane == size) {
+		simd->moves->pick(&to, first.at, offsets, tile->lines, tile->lanes * size);
+	} else if (tile->lanes <= TSR_CHUNK && tile->lanes <= tile->lines) {
+		for (int64_t i = 0, run = 1; i < tile->lanes; i++, to.at += to.lane)
+			simd->moves->pick(
+				&to, base + tsr_axis_offset(&from->lanes, tile->lane + i, &run),
+				offsets, tile->lines, size);
+	} else {
+		for (int64_t i = 0; i < tile->lines; i++, to.at += to.line)
 			tsr_matrix_read(simd, from, base + offsets[i], &one, &to);
 	}
 }
@@ -106,7 +88,7 @@ enum tsr_verdict tsr_engine_gather(const struct tsr_engines *engines, struct tsr
 	if (!plan->matrices)
 		return TSR_PLAN_NO_MEMORY;
 	block_ns = tsr_least(windows->lines, windows->all.lines) *
-		   (2 + windows->num_indices + windows->lanes / 2);
+		   (2 + windows->num_indices + windows->lanes) / 2;
 	plan->blocks = tsr_tile_count(&windows->all, windows->lines, windows->lanes);
 	plan->slice_blocks = tsr_even_piece(plan->blocks, SLICE_NS / block_ns, 1);
 	job->run = run_gather;

@@ -134,7 +134,8 @@ static void share_slots(struct tsr_kernel *kernel, uint16_t *last_use, uint16_t 
 			    from->kind == TSR_STEP_GIVEN)
 				continue;
 			last_use[step->from[j]] = 0;
-			if (needs && from->size == step->size && from->varies == step->varies) {
+			if (needs && from->size == step->size && from->varies == step->varies &&
+			    !from->may_repeat) {
 				step->slot = from->slot;
 				needs = false;
 			} else {

@@ -58,6 +58,7 @@ struct tsr_step {
 	uint8_t level; /* the passes that must end before its value is known */
 	uint8_t operand; /* what it loads or stores; for a map, an output that it may write itself */
 	bool lone; /* only one operation uses it */
+	bool may_repeat; /* a load that varies along lanes, but not within most tiles */
 	bool copy; /* a load that may not use memory in place */
 };
 

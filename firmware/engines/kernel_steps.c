@@ -14,6 +14,7 @@ enum cost {
 	COST_DIVIDE = 4,
 	COST_FUNCTION = 12,
 	COST_STRIDED = 12,
+	COST_WIDE = 20,
 	COST_SCALAR = 40,
 	COST_LIBRARY = 400,
 };
@@ -23,7 +24,7 @@ static uint16_t append(struct tsr_kernel *kernel, struct tsr_step step, enum cos
 	if (step.size > kernel->widest)
 		kernel->widest = step.size;
 	if (step.varies)
-		kernel->cost += cost;
+		kernel->cost += step.size > 4 && cost <= COST_DIVIDE ? 2 * cost : cost;
 	kernel->steps[kernel->num_steps] = step;
 	return kernel->num_steps++;
 }
@@ -113,7 +114,8 @@ static uint16_t transfer(struct tsr_kernel *kernel, const struct tsr_kernel_sour
 		step.varies |= TSR_ALONG_LINES;
 	if (tsr_axis_varies(&matrix->lanes))
 		step.varies |= TSR_ALONG_LANES;
-	strided = step.varies & TSR_ALONG_LANES && matrix->lanes.stride != step.size;
+	step.may_repeat = step.varies & TSR_ALONG_LANES && !matrix->lanes.stride;
+	strided = matrix->lanes.stride && matrix->lanes.stride != step.size && !matrix->iota;
 	return append(kernel, step, strided ? COST_STRIDED : COST_MEMORY);
 }
 
@@ -151,17 +153,17 @@ static uint16_t reduce(struct tsr_kernel *kernel, const struct tsr_isa_vop *vop,
 static uint16_t compute(struct tsr_kernel *kernel, const struct tsr_isa_vop *vop,
 			enum tsr_isa_type of, const uint16_t *from)
 {
-	tsr_map_fn *map = kernel->simd->arithmetic->of[vop->code][of];
-	bool divides = vop->code == TSR_VOP_DIV || vop->code >= TSR_VOP_SQRT;
+	const struct tsr_simd *simd = kernel->simd;
+	tsr_map_fn *map = tsr_operation(simd, vop->code, of);
+	enum cost cost =
+		tsr_elements[of].is_float || vop->code == TSR_VOP_POW ? COST_LIBRARY : COST_SCALAR;
 
-	if (map)
-		return append_map(kernel, map, vop->type, from, divides ? COST_DIVIDE : COST_PLAIN);
-	map = kernel->simd->functions->of[vop->code][of];
-	if (map)
-		return append_map(kernel, map, vop->type, from, COST_FUNCTION);
-	return append_map(kernel, tsr_scalar_maps.of[vop->code][of], vop->type, from,
-			  tsr_elements[of].is_float || vop->code == TSR_VOP_POW ? COST_LIBRARY :
-										  COST_SCALAR);
+	if (map == simd->arithmetic->of[vop->code][of])
+		cost = vop->code == TSR_VOP_DIV || vop->code >= TSR_VOP_SQRT ? COST_DIVIDE :
+									       COST_PLAIN;
+	else if (map != tsr_scalar_maps.of[vop->code][of])
+		cost = map == simd->functions->of[vop->code][of] ? COST_FUNCTION : COST_WIDE;
+	return append_map(kernel, map, vop->type, from, cost);
 }
 
 /* The step for @vop's operand, if that is @code and can be done as a part of @vop. */
@@ -179,23 +181,44 @@ static const struct tsr_step *absorbable(const struct tsr_kernel *kernel,
 	return step;
 }
 
+static tsr_map_fn *with_operands(tsr_map_fn *map, uint16_t *from, uint16_t a, uint16_t b,
+				 uint16_t c)
+{
+	memcpy(from, (uint16_t[]){ a, b, c }, 3 * sizeof(*from));
+	return map;
+}
+
+static bool is_rotation(const struct tsr_kernel *kernel, const struct tsr_step *step)
+{
+	const struct tsr_step *left = &kernel->steps[step->from[1]];
+	const struct tsr_step *right = &kernel->steps[step->from[2]];
+
+	return step->kind == TSR_STEP_MAP && step->map == kernel->simd->fusions->shifts &&
+	       left->kind == TSR_STEP_CONSTANT && right->kind == TSR_STEP_CONSTANT &&
+	       left->bits < 32 && right->bits < 32 && left->bits + right->bits == 32;
+}
+
 /* Finds one step for @vop and what makes its operands, and changes @from to suit. Or NULL. */
 static tsr_map_fn *fuse(const struct tsr_kernel *kernel, const struct tsr_kernel_source *source,
 			const struct tsr_isa_vop *vop, uint16_t *from)
 {
-	bool pairs =
-		vop->type == TSR_ISA_F32 && vop->code >= TSR_VOP_ADD && vop->code <= TSR_VOP_MUL;
-	bool rotates = vop->type <= TSR_ISA_U32 && vop->code == TSR_VOP_OR;
+	const struct tsr_simd_fusions *fusions = kernel->simd->fusions;
+	bool pairs = vop->code >= TSR_VOP_ADD && vop->code <= TSR_VOP_MUL;
+	bool words = vop->type <= TSR_ISA_U32;
 	const struct tsr_step *inner, *right;
 
-	for (unsigned int i = 0; rotates && i < 2; i++) {
+	for (unsigned int i = 0; words && vop->code == TSR_VOP_OR && i < 2; i++) {
 		inner = absorbable(kernel, source, vop, from, i, TSR_VOP_SHL);
 		right = absorbable(kernel, source, vop, from, !i, TSR_VOP_SHR);
-		if (inner && right && inner->from[0] == right->from[0]) {
-			memcpy(from, (uint16_t[]){ inner->from[0], inner->from[1], right->from[1] },
-			       sizeof(inner->from));
-			return kernel->simd->fusions->shifts;
-		}
+		if (inner && right && inner->from[0] == right->from[0])
+			return with_operands(fusions->shifts, from, inner->from[0], inner->from[1],
+					     right->from[1]);
+	}
+	for (unsigned int i = 0; words && vop->code == TSR_VOP_XOR && i < 2; i++) {
+		inner = absorbable(kernel, source, vop, from, i, TSR_VOP_OR);
+		if (inner && is_rotation(kernel, inner))
+			return with_operands(fusions->mix, from, inner->from[0], inner->from[1],
+					     from[!i]);
 	}
 	for (unsigned int i = 0; pairs && i < 2; i++) {
 		int code = source->vops[tsr_vop_operand(vop, i)].code;
@@ -203,11 +226,10 @@ static tsr_map_fn *fuse(const struct tsr_kernel *kernel, const struct tsr_kernel
 
 		inner = absorbable(kernel, source, vop, from, i, code);
 		if (inner && code >= TSR_VOP_ADD && code <= TSR_VOP_MUL &&
-		    inner->map == kernel->simd->arithmetic->of[code][TSR_ISA_F32]) {
-			memcpy(from, (uint16_t[]){ inner->from[0], inner->from[1], from[!i] },
-			       sizeof(inner->from));
-			return kernel->simd->fusions->pairs[outer][code - TSR_VOP_ADD];
-		}
+		    inner->map == kernel->simd->arithmetic->of[code][vop->type] &&
+		    fusions->pairs[vop->type][outer][code - TSR_VOP_ADD])
+			return with_operands(fusions->pairs[vop->type][outer][code - TSR_VOP_ADD],
+					     from, inner->from[0], inner->from[1], from[!i]);
 	}
 	return NULL;
 }

@@ -6,8 +6,8 @@
  * takes whole rows if it can. Otherwise rows are cut into segments, and each pass is two phases:
  * one leaves each segment's results in the workspace, and the next combines them.
  */
-#include "engines/counter.h"
-#include "engines/kernel.h"
+#include "engines/axes.h"
+#include "engines/single.h"
 #include "engines/stock.h"
 
 #define ROW_CACHE (192 << 10) /* for a tile that saves computing a row twice */
@@ -15,14 +15,17 @@
 #define STREAM_TILE 256
 #define WIDE_LANES 256
 #define SQUARE_LANES 64
+#define LEAST_RUN 128 /* elements: in a smaller tile, steps cost more than copying would */
 #define MAX_PARTS (1 << 20) /* results of segments that one slice may have to combine */
 
 struct loop_plan {
 	struct tsr_kernel kernel;
-	struct tsr_matrix *matrices;
+	const struct tsr_matrix *matrices;
 	struct tsr_tile all;
 	int64_t tile_lines;
 	int64_t tile_lanes;
+	int64_t line_run; /* no tile crosses a multiple of it, unless it is zero */
+	int64_t lane_run;
 	int64_t slice_lines;
 	int64_t slice_lanes;
 	/* The rest is for a kernel with a row. */
@@ -35,22 +38,40 @@ struct loop_plan {
 	int64_t groups; /* of @tile_rows */
 };
 
+static inline int64_t tile_extent(int64_t at, int64_t end, int64_t most, int64_t run)
+{
+	return tsr_least(tsr_least(most, end - at), run ? run - at % run : most);
+}
+
 static void run_tiles(const struct loop_plan *plan, struct tsr_frame *frame,
 		      const struct tsr_tile *part, uint32_t when, bool join)
 {
+	int64_t last_line = part->line + part->lines, last_lane = part->lane + part->lanes;
 	struct tsr_tile tile;
 
 	frame->again = false;
-	for (int64_t i = 0; i < part->lines; i += plan->tile_lines) {
-		tile.line = part->line + i;
-		tile.lines = tsr_least(plan->tile_lines, part->lines - i);
-		for (int64_t j = 0; j < part->lanes; j += plan->tile_lanes) {
-			tile.lane = part->lane + j;
-			tile.lanes = tsr_least(plan->tile_lanes, part->lanes - j);
+	for (tile.line = part->line; tile.line < last_line; tile.line += tile.lines) {
+		tile.lines = tile_extent(tile.line, last_line, plan->tile_lines, plan->line_run);
+		for (tile.lane = part->lane; tile.lane < last_lane; tile.lane += tile.lanes) {
+			tile.lanes =
+				tile_extent(tile.lane, last_lane, plan->tile_lanes, plan->lane_run);
 			tsr_frame_run(frame, &tile, when);
 			frame->again = join;
 		}
 	}
+}
+
+/* A small loop is one tile, whose steps all run in one go. */
+static void run_tile(const void *data, const struct tsr_slice *slice)
+{
+	const struct loop_plan *plan = data;
+	struct tsr_frame frame = { .kernel = &plan->kernel,
+				   .matrices = plan->matrices,
+				   .bases = slice->operands,
+				   .memory = slice->scratch,
+				   .pitch = plan->kernel.pitch };
+
+	tsr_frame_run(&frame, &plan->all, TSR_WHEN_ONCE | TSR_WHEN_WHOLE);
 }
 
 static struct tsr_frame start(const struct loop_plan *plan, const struct tsr_slice *slice)
@@ -183,80 +204,6 @@ static void run_segments(const void *data, const struct tsr_slice *slice)
 	exchange(plan, &frame, slice->workspace, &rows, pass + 1, SAVE_PART);
 }
 
-/* The elements of @group that are at different places. */
-static int64_t distinct(const struct tsr_group *group, const struct tsr_isa_dim *dims)
-{
-	int64_t count = 1;
-
-	for (unsigned int i = 0; i < group->rank; i++)
-		count *= dims[group->dims[i]].stride ? dims[group->dims[i]].size : 1;
-	return count;
-}
-
-static bool has_row_output(const struct tsr_task *task, const struct tsr_group *row)
-{
-	for (int i = 0; i < task->instr->num_outputs; i++) {
-		const struct tsr_isa_dim *dims =
-			tsr_task_dims(task, &task->operands[task->instr->num_inputs + i]);
-
-		if (distinct(row, dims) == 1 && tsr_group_size(row, dims) > 1)
-			return true;
-	}
-	return false;
-}
-
-static bool has_reduction(const struct tsr_task *task)
-{
-	for (uint32_t i = 0; i < task->instr->num_vops; i++) {
-		if (task->kernel[i].code == TSR_VOP_REDUCE)
-			return true;
-	}
-	return false;
-}
-
-/* The operand with the most elements in memory. */
-static const struct tsr_isa_view *largest(const struct tsr_task *task, int64_t *size)
-{
-	struct tsr_group all = tsr_group_range(0, task->operands->rank);
-	const struct tsr_isa_view *best = task->operands;
-
-	*size = 0;
-	for (int i = 0; i < task->instr->num_inputs + task->instr->num_outputs; i++) {
-		const struct tsr_isa_view *view = &task->operands[i];
-		int64_t count = distinct(&all, tsr_task_dims(task, view));
-
-		if (view->binding != TSR_ISA_IOTA && count > *size) {
-			best = view;
-			*size = count;
-		}
-	}
-	return best;
-}
-
-/* How many elements of a sorted group are adjacent in memory. */
-static int64_t run_of(const struct tsr_group *group, const struct tsr_isa_dim *dims)
-{
-	int64_t run = 1;
-
-	for (unsigned int i = 0; i < group->rank && dims[group->dims[i]].stride == run; i++)
-		run *= dims[group->dims[i]].size;
-	return run;
-}
-
-static enum tsr_along choose_row(struct loop_plan *plan, const struct tsr_isa_dim *dims,
-				 struct tsr_group *outer, struct tsr_group *row)
-{
-	tsr_group_sort(outer, dims);
-	tsr_group_sort(row, dims);
-	plan->rows = tsr_group_size(outer, dims);
-	plan->length = tsr_group_size(row, dims);
-	if (plan->length < TSR_CHUNK)
-		return plan->rows > plan->length ? TSR_ALONG_LINES : TSR_ALONG_LANES;
-	return plan->rows >= TSR_CHUNK / 2 && run_of(outer, dims) > run_of(row, dims) ?
-		       TSR_ALONG_LINES :
-		       TSR_ALONG_LANES;
-}
-
 static void size_elementwise(struct loop_plan *plan, int64_t capacity, bool square)
 {
 	int64_t budget = tsr_most(TSR_SLICE_COST / plan->kernel.cost, 1), lanes = capacity;
@@ -300,8 +247,10 @@ static void size_row_tile(struct loop_plan *plan, int64_t capacity)
 static void size_rows(struct loop_plan *plan, int64_t capacity)
 {
 	int64_t budget = tsr_most(TSR_SLICE_COST / plan->kernel.cost, 1), group, rows;
-	struct tsr_tile tile, slice;
+	struct tsr_tile tile = orient(plan, plan->all), slice;
 
+	plan->rows = tile.lines;
+	plan->length = tile.lanes;
 	size_row_tile(plan, capacity);
 	plan->groups = tsr_pieces(plan->rows, plan->tile_rows);
 	group = tsr_times(plan->tile_rows, plan->length);
@@ -333,6 +282,8 @@ static enum tsr_verdict make_job(const struct loop_plan *plan, struct tsr_task *
 
 	job->plan = plan;
 	job->run = plan->tile_length >= plan->length ? run_whole : run_passes;
+	if (plan->tile_lines >= plan->all.lines && plan->tile_lanes >= plan->all.lanes)
+		job->run = run_tile;
 	if (plan->segments > 1) {
 		if (tsr_times(plan->segments, kernel->num_reductions) > MAX_PARTS)
 			return TSR_PLAN_TOO_LARGE;
@@ -347,37 +298,45 @@ static enum tsr_verdict make_job(const struct loop_plan *plan, struct tsr_task *
 				    8 * (int64_t)kernel->num_steps);
 }
 
-/* Fills in the matrices, and says along which axis the row is, if it matters. */
-static bool arrange(struct loop_plan *plan, const struct tsr_task *task,
-		    const struct tsr_isa_view *leader, uint8_t *along, bool *square)
+/* Positions along an axis come in runs of this many that are evenly spaced in every operand. */
+static int64_t common_run(const struct loop_plan *plan, unsigned int count, enum tsr_along along)
 {
-	unsigned int count = task->instr->num_inputs + task->instr->num_outputs;
-	unsigned int rank = task->operands->rank, row = task->instr->ranks[0];
-	const struct tsr_isa_dim *dims = tsr_task_dims(task, leader);
-	struct tsr_group lines = tsr_group_range(0, rank - row);
-	struct tsr_group lanes = tsr_group_range(rank - row, row);
+	int64_t run = 0;
 
-	if (has_reduction(task) || has_row_output(task, &lanes))
-		*along = choose_row(plan, dims, &lines, &lanes);
-	else
-		*square =
-			tsr_group_split(task, task->operands, count, TSR_CHUNK / 2, &lines, &lanes);
-	if (*along == TSR_ALONG_LINES) {
-		struct tsr_group outer = lines;
+	for (unsigned int i = 0; i < count; i++) {
+		const struct tsr_matrix *matrix = &plan->matrices[i];
+		const struct tsr_axis *axis =
+			along == TSR_ALONG_LINES ? &matrix->lines : &matrix->lanes;
 
-		lines = lanes;
-		lanes = outer;
+		if (axis->num_outer && (!run || axis->size < run))
+			run = axis->size;
 	}
-	plan->all.lines = tsr_group_size(&lines, dims);
-	plan->all.lanes = tsr_group_size(&lanes, dims);
-	plan->matrices = tsr_matrices(task, task->operands, count, &lines, &lanes);
-	return plan->matrices;
+	return run;
+}
+
+/* Tiles end with such runs, if those are long enough, so that they can be used where they lie. */
+static void find_runs(struct loop_plan *plan, unsigned int count)
+{
+	int64_t lines = common_run(plan, count, TSR_ALONG_LINES);
+	int64_t lanes = common_run(plan, count, TSR_ALONG_LANES);
+	uint8_t whole = plan->tile_length >= plan->length ? plan->kernel.row : 0;
+
+	/* Reductions hold the results for a tile's rows while all its passes run. */
+	if (plan->kernel.row && !whole)
+		whole = TSR_ALONG_BOTH & ~plan->kernel.row;
+	if (!(whole & TSR_ALONG_LINES) && lines * plan->tile_lanes >= LEAST_RUN)
+		plan->line_run = lines;
+	if (!(whole & TSR_ALONG_LANES) && lanes >= 2 * (int64_t)TSR_CHUNK &&
+	    lanes * plan->tile_lines >= LEAST_RUN)
+		plan->lane_run = lanes;
 }
 
 enum tsr_verdict tsr_engine_loop(const struct tsr_engines *engines, struct tsr_task *task,
 				 struct tsr_job *job)
 {
-	enum tsr_verdict verdict = tsr_engine_counter(engines, task, job);
+	enum tsr_verdict verdict = tsr_engine_single(engines, task, job);
+	unsigned int count = task->instr->num_inputs + task->instr->num_outputs;
+	const struct tsr_isa_dim *dims = tsr_task_dims(task, task->operands);
 	struct tsr_kernel_source source = {
 		.vops = task->kernel,
 		.num_vops = task->instr->num_vops,
@@ -386,27 +345,31 @@ enum tsr_verdict tsr_engine_loop(const struct tsr_engines *engines, struct tsr_t
 		.views = task->operands,
 	};
 	struct loop_plan *plan;
-	int64_t capacity, size;
-	bool square = false;
+	struct tsr_axes axes;
+	int64_t capacity;
 
 	if (verdict != TSR_DECLINED)
 		return verdict;
+	axes = tsr_axes_choose(task);
+	source.row = axes.row;
+	source.matrices = tsr_matrices(task, task->operands, count, &axes.lines, &axes.lanes);
 	plan = tsr_fw_arena_alloc(task->arena, sizeof(*plan));
-	if (!plan || !arrange(plan, task, largest(task, &size), &source.row, &square))
+	if (!plan || !source.matrices ||
+	    !tsr_kernel_compile(&plan->kernel, engines->data, task->arena, &source))
 		return TSR_PLAN_NO_MEMORY;
-	source.matrices = plan->matrices;
-	if (!tsr_kernel_compile(&plan->kernel, engines->data, task->arena, &source))
-		return TSR_PLAN_NO_MEMORY;
+	plan->matrices = source.matrices;
+	plan->all.lines = tsr_group_size(&axes.lines, dims);
+	plan->all.lanes = tsr_group_size(&axes.lanes, dims);
 
 	capacity = tsr_kernel_capacity(&plan->kernel, TSR_KERNEL_CACHE);
-	plan->kernel.prefetch = !source.row && !square &&
-				size * (source.num_inputs + source.num_outputs) >= STREAM_SIZE;
+	plan->kernel.prefetch = !axes.row && !axes.square && axes.largest * count >= STREAM_SIZE;
 	if (plan->kernel.prefetch)
 		capacity = tsr_least(capacity, STREAM_TILE);
-	if (source.row)
+	if (axes.row)
 		size_rows(plan, capacity);
 	else
-		size_elementwise(plan, capacity, square);
+		size_elementwise(plan, capacity, axes.square);
+	find_runs(plan, count);
 	tsr_kernel_fit(&plan->kernel, plan->tile_lines, plan->tile_lanes);
 	return make_job(plan, task, job);
 }

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: MIT
 # Scratch memory and bindings hold one type after another, and nothing here reads errno.
-engine_args = ['-fno-strict-aliasing', '-fno-math-errno']
+# Many virtual machines never predict an indirect jump, so a switch is quicker as comparisons.
+engine_args = ['-fno-strict-aliasing', '-fno-math-errno', '-fno-jump-tables']
 
 subdir('matmul')
 engine_sources = matmul_sources + files(
   'arena.c',
+  'axes.c',
   'copy.c',
-  'counter.c',
   'fft.c',
   'fold.c',
   'frame.c',
@@ -19,6 +20,7 @@ engine_sources = matmul_sources + files(
   'prefetch.c',
   'scalar.c',
   'scatter.c',
+  'single.c',
   'sort.c',
   'sort_key.c',
   'sort_order.c',
@@ -33,9 +35,9 @@ firmware_variants += static_library('engines', engine_sources,
 
 # By whether a product and a sum may be contracted, which is never so for two of a kernel's.
 simd_sources = {
-  'off': files('simd/arithmetic.c', 'simd/convert.c', 'simd/fusion.c', 'simd/move.c',
-               'simd/reduction.c', 'simd/variant.c'),
-  'fast': files('simd/butterfly.c', 'simd/function.c') + multiply_sources,
+  'off': files('simd/arithmetic.c', 'simd/convert.c', 'simd/fusion.c', 'simd/indexing.c',
+               'simd/move.c', 'simd/reduction.c', 'simd/variant.c'),
+  'fast': files('simd/butterfly.c', 'simd/function.c', 'simd/wide_function.c') + multiply_sources,
 }
 simd_args = engine_args + [ '-fno-trapping-math', '-Wno-psabi']
 # Full debugging information for so much unrolled code would double the time to build it.

@@ -43,26 +43,14 @@ static uint64_t signed_power(int64_t base, int64_t exponent)
 	return exponent < 0 && base != 1 && base != -1 ? 0 : power(base, exponent);
 }
 
-#define INTEGERS(n)                                                                           \
-	SCALAR(div_u##n, uint##n##_t, uint##n##_t, b ? a / b : UINT##n##_MAX)                 \
-	SCALAR(rem_u##n, uint##n##_t, uint##n##_t, b ? a % b : a)                             \
-	SCALAR(div_s##n, uint##n##_t, int##n##_t,                                             \
-	       b == -1 ? -(uint##n##_t)a : (uint##n##_t)(b ? a / b : -1))                     \
-	SCALAR(rem_s##n, int##n##_t, int##n##_t, b == -1 ? 0 : (b ? a % b : a))               \
-	SCALAR(pow_u##n, uint##n##_t, uint##n##_t, power(a, b))                               \
-	SCALAR(pow_s##n, uint##n##_t, int##n##_t, signed_power(a, b))                         \
-	SCALAR(clz_u##n, uint##n##_t, uint##n##_t, a ? __builtin_clzll(a) - (64 - (n)) : (n)) \
-	SCALAR(popcount_u##n, uint##n##_t, uint##n##_t, __builtin_popcountll(a))
-
-INTEGERS(32)
-INTEGERS(64)
-
-static double logistic(double x)
-{
-	double e = exp(-fabs(x));
-
-	return (x < 0 ? e : 1) / (1 + e);
-}
+SCALAR(div_u64, uint64_t, uint64_t, b ? a / b : UINT64_MAX)
+SCALAR(rem_u64, uint64_t, uint64_t, b ? a % b : a)
+SCALAR(div_s64, uint64_t, int64_t, b == -1 ? -(uint64_t)a : (uint64_t)(b ? a / b : -1))
+SCALAR(rem_s64, int64_t, int64_t, b == -1 ? 0 : (b ? a % b : a))
+SCALAR(pow_u32, uint32_t, uint32_t, power(a, b))
+SCALAR(pow_s32, uint32_t, int32_t, signed_power(a, b))
+SCALAR(pow_u64, uint64_t, uint64_t, power(a, b))
+SCALAR(pow_s64, uint64_t, int64_t, signed_power(a, b))
 
 /* One step of Newton's method, as C libraries allow themselves several units in the last place. */
 static double cube_root(double x)
@@ -72,45 +60,20 @@ static double cube_root(double x)
 	return isnormal(root) ? root - (root - x / (root * root)) / 3 : root;
 }
 
-SCALAR(rem_f32, float, float, fmodf(a, b))
-SCALAR(pow_f32, float, float, powf(a, b))
-SCALAR(round_f32, float, float, roundf(a))
-SCALAR(cbrt_f32, float, float, (float)cbrt((double)a))
-SCALAR(atan2_f32, float, float, atan2f(a, b))
 SCALAR(rem_f64, double, double, fmod(a, b))
 SCALAR(pow_f64, double, double, pow(a, b))
-SCALAR(round_f64, double, double, round(a))
 SCALAR(cbrt_f64, double, double, cube_root(a))
 SCALAR(atan2_f64, double, double, atan2(a, b))
-SCALAR(exp_f64, double, double, exp(a))
-SCALAR(expm1_f64, double, double, expm1(a))
-SCALAR(log_f64, double, double, log(a))
-SCALAR(log1p_f64, double, double, log1p(a))
-SCALAR(logistic_f64, double, double, logistic(a))
-SCALAR(tanh_f64, double, double, tanh(a))
 SCALAR(erf_f64, double, double, erf(a))
-SCALAR(sin_f64, double, double, sin(a))
-SCALAR(cos_f64, double, double, cos(a))
 SCALAR(tan_f64, double, double, tan(a))
 
 const struct tsr_simd_maps tsr_scalar_maps = { {
-	[TSR_VOP_DIV] = { div_s32, div_u32, div_s64, div_u64 },
-	[TSR_VOP_REM] = { rem_s32, rem_u32, rem_s64, rem_u64, rem_f32, rem_f64 },
-	[TSR_VOP_POW] = { pow_s32, pow_u32, pow_s64, pow_u64, pow_f32, pow_f64 },
-	[TSR_VOP_CLZ] = { clz_u32, clz_u32, clz_u64, clz_u64 },
-	[TSR_VOP_POPCOUNT] = { popcount_u32, popcount_u32, popcount_u64, popcount_u64 },
-	[TSR_VOP_ROUND_AWAY] = { [TSR_ISA_F32] = round_f32, round_f64 },
-	[TSR_VOP_CBRT] = { [TSR_ISA_F32] = cbrt_f32, cbrt_f64 },
-	[TSR_VOP_ATAN2] = { [TSR_ISA_F32] = atan2_f32, atan2_f64 },
-	[TSR_VOP_EXP][TSR_ISA_F64] = exp_f64,
-	[TSR_VOP_EXPM1][TSR_ISA_F64] = expm1_f64,
-	[TSR_VOP_LOG][TSR_ISA_F64] = log_f64,
-	[TSR_VOP_LOG1P][TSR_ISA_F64] = log1p_f64,
-	[TSR_VOP_LOGISTIC][TSR_ISA_F64] = logistic_f64,
-	[TSR_VOP_TANH][TSR_ISA_F64] = tanh_f64,
+	[TSR_VOP_DIV] = { [TSR_ISA_S64] = div_s64, div_u64 },
+	[TSR_VOP_REM] = { [TSR_ISA_S64] = rem_s64, rem_u64, [TSR_ISA_F64] = rem_f64 },
+	[TSR_VOP_POW] = { pow_s32, pow_u32, pow_s64, pow_u64, [TSR_ISA_F64] = pow_f64 },
+	[TSR_VOP_CBRT][TSR_ISA_F64] = cbrt_f64,
+	[TSR_VOP_ATAN2][TSR_ISA_F64] = atan2_f64,
 	[TSR_VOP_ERF][TSR_ISA_F64] = erf_f64,
-	[TSR_VOP_SIN][TSR_ISA_F64] = sin_f64,
-	[TSR_VOP_COS][TSR_ISA_F64] = cos_f64,
 	[TSR_VOP_TAN][TSR_ISA_F64] = tan_f64,
 } };
 
@@ -130,25 +93,18 @@ static uint64_t to_unsigned(double x, uint64_t greatest)
 	return x > 0 ? (uint64_t)x : 0;
 }
 
-SCALAR(u32_to_f64, double, uint32_t, a)
-SCALAR(s64_to_f32, float, int64_t, (float)a)
-SCALAR(s64_to_f64, double, int64_t, (double)a)
 SCALAR(u64_to_f32, float, uint64_t, (float)a)
 SCALAR(u64_to_f64, double, uint64_t, (double)a)
-SCALAR(f32_to_u32, uint32_t, float, to_unsigned(a, UINT32_MAX))
 SCALAR(f32_to_s64, int64_t, float, to_signed(a, INT64_MIN))
 SCALAR(f32_to_u64, uint64_t, float, to_unsigned(a, UINT64_MAX))
-SCALAR(f64_to_s32, uint32_t, double, to_signed(a, INT32_MIN))
 SCALAR(f64_to_u32, uint32_t, double, to_unsigned(a, UINT32_MAX))
 SCALAR(f64_to_s64, int64_t, double, to_signed(a, INT64_MIN))
 SCALAR(f64_to_u64, uint64_t, double, to_unsigned(a, UINT64_MAX))
 
 tsr_map_fn *const tsr_scalar_converts[TSR_NUM_VECTOR_TYPES][TSR_NUM_VECTOR_TYPES] = {
-	[TSR_ISA_U32] = { [TSR_ISA_F64] = u32_to_f64 },
-	[TSR_ISA_S64] = { [TSR_ISA_F32] = s64_to_f32, s64_to_f64 },
 	[TSR_ISA_U64] = { [TSR_ISA_F32] = u64_to_f32, u64_to_f64 },
-	[TSR_ISA_F32] = { [TSR_ISA_U32] = f32_to_u32, f32_to_s64, f32_to_u64 },
-	[TSR_ISA_F64] = { f64_to_s32, f64_to_u32, f64_to_s64, f64_to_u64 },
+	[TSR_ISA_F32] = { [TSR_ISA_S64] = f32_to_s64, f32_to_u64 },
+	[TSR_ISA_F64] = { [TSR_ISA_U32] = f64_to_u32, f64_to_s64, f64_to_u64 },
 };
 
 static float to_odd(double x)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
  * The stock engine for SCATTER. Any two windows may overlap, and their order counts, so each phase
- * is a single slice.
+ * is a single slice, unless there is only one window.
  */
+#include <math.h>
 #include <string.h>
 
 #include "engines/kernel.h"
@@ -14,13 +15,18 @@
 #define SLICE_NS 200000
 #define STEP_NS 8 /* to start one step of a kernel */
 
+/* Applies @lines windows of @lanes, one element at a time. The lines of @to are at @offsets. */
+typedef void elements_fn(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_t lanes,
+			 const int64_t *offsets);
+
 struct scatter_plan {
 	struct tsr_windows windows;
 	struct tsr_kernel kernel; /* with no steps if new values replace old ones */
 	struct tsr_matrix *matrices; /* old, new, and old again, as the kernel numbers them */
 	const struct tsr_isa_view *outputs;
 	const struct tsr_isa_index *indices; /* all of the program's */
-	tsr_map_fn *add; /* if that is all that the kernel does */
+	tsr_map_fn *map; /* if that is all that the kernel does */
+	elements_fn *elements; /* the same, for short windows */
 	uint32_t n;
 	int64_t blocks;
 	int64_t slice_blocks;
@@ -36,80 +42,107 @@ struct scratch {
 
 _Static_assert(sizeof(struct scratch) <= TSR_ENGINE_SCRATCH_SIZE, "too little scratch memory");
 
-#define EACH_ELEMENT(type, adding)                                                                \
-	do {                                                                                      \
-		for (int64_t i = 0; i < tile->lines; i++) {                                       \
-			for (int64_t j = 0; !outside[i] && j < tile->lanes; j++) {                \
-				__typeof__(type) *old =                                           \
-					(void *)(to.at + offsets[i] + j * to.lane);               \
-				type update =                                                     \
-					*(const type *)(from.at + i * from.line + j * from.lane); \
-                                                                                                  \
-				*old = (adding) ? *old + update : update;                         \
-			}                                                                         \
-		}                                                                                 \
-	} while (0)
+#define ELEMENTS(name, type, expression)                                                         \
+	static inline void name##_one(char *to, const char *from)                                \
+	{                                                                                        \
+		type old __attribute__((unused)) = *(type *)to, update = *(const type *)from;    \
+                                                                                                 \
+		*(type *)to = (expression);                                                      \
+	}                                                                                        \
+	static void name(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_t lanes, \
+			 const int64_t *offsets)                                                 \
+	{                                                                                        \
+		for (int64_t i = 0; lanes == 1 && i < lines; i++)                                \
+			name##_one(to.at + offsets[i], from.at + i * from.line);                 \
+		for (int64_t i = 0; lanes > 1 && i < lines; i++, from.at += from.line) {         \
+			for (int64_t j = 0; j < lanes; j++)                                      \
+				name##_one(to.at + offsets[i] + j * to.lane,                     \
+					   from.at + j * from.lane);                             \
+		}                                                                                \
+	}
 
-/* Adds or replaces one element at a time, which suits short windows. */
-static void apply_elements(struct tsr_grid to, struct tsr_grid from, const struct tsr_tile *tile,
-			   const int64_t *offsets, const bool *outside, enum tsr_isa_type type,
-			   bool add)
+/* Of two floats that are equal or unordered: NaN wins, and -0 is less than +0. */
+#define TIE(sign) (old != old || (update == update && !signbit(old) == !(sign)) ? old : update)
+#define FOR_FLOATS(t, type)                                                           \
+	ELEMENTS(add_##t, type, old + update)                                         \
+	ELEMENTS(min_##t, type,                                                       \
+		 islessgreater(old, update) ? (old < update ? old : update) : TIE(1)) \
+	ELEMENTS(max_##t, type, islessgreater(old, update) ? (old > update ? old : update) : TIE(0))
+
+ELEMENTS(replace_8, uint8_t, update)
+ELEMENTS(replace_16, uint16_t, update)
+ELEMENTS(replace_32, uint32_t, update)
+ELEMENTS(replace_64, uint64_t, update)
+ELEMENTS(add_32, uint32_t, old + update)
+ELEMENTS(add_64, uint64_t, old + update)
+ELEMENTS(min_s32, int32_t, old < update ? old : update)
+ELEMENTS(max_s32, int32_t, old > update ? old : update)
+ELEMENTS(min_s64, int64_t, old < update ? old : update)
+ELEMENTS(max_s64, int64_t, old > update ? old : update)
+FOR_FLOATS(f32, float)
+FOR_FLOATS(f64, double)
+
+static elements_fn *const replacers[] = { replace_8, replace_16, replace_32, replace_64 };
+static elements_fn *const combiners[TSR_VOP_XOR + 1][TSR_NUM_VECTOR_TYPES] = {
+	[TSR_VOP_ADD] = { add_32, add_32, add_64, add_64, add_f32, add_f64 },
+	[TSR_VOP_MIN] = { min_s32, NULL, min_s64, NULL, min_f32, min_f64 },
+	[TSR_VOP_MAX] = { max_s32, NULL, max_s64, NULL, max_f32, max_f64 },
+};
+
+/* Applies @lines windows that are all inside. Those that are combined are evenly spaced. */
+static void apply_run(const struct scatter_plan *plan, const struct tsr_matrix *target, char *base,
+		      const struct tsr_tile *one, struct tsr_grid from, int64_t lines,
+		      const int64_t *offsets)
 {
-	bool wide = tsr_elements[type].size == 8;
+	int64_t size = tsr_elements[target->type].size;
+	struct tsr_grid to = { .at = base };
+	bool even = tsr_matrix_find(target, base, one, &to);
+	bool chunks = even && to.lane == size && one->lanes >= TSR_CHUNK;
 
-	if (!add && wide)
-		EACH_ELEMENT(uint64_t, false);
-	else if (!add)
-		EACH_ELEMENT(uint32_t, false);
-	else if (type == TSR_ISA_F32)
-		EACH_ELEMENT(float, true);
-	else if (type == TSR_ISA_F64)
-		EACH_ELEMENT(double, true);
-	else if (wide)
-		EACH_ELEMENT(uint64_t, true);
-	else
-		EACH_ELEMENT(uint32_t, true);
+	if (even && !chunks) {
+		(plan->map ? plan->elements : replacers[tsr_elements[target->type].shift])(
+			to, from, lines, one->lanes, offsets);
+		return;
+	}
+	for (int64_t i = 0; i < lines; i++, from.at += from.line) {
+		struct tsr_grid window = { to.at + offsets[i], 0, to.lane };
+
+		if (chunks && i + TSR_WINDOWS_AHEAD < lines)
+			tsr_window_prefetch(to.at + offsets[i + TSR_WINDOWS_AHEAD],
+					    one->lanes * size);
+		if (plan->map)
+			plan->map(&window, &window, &from, &window, 1, one->lanes);
+		else
+			tsr_matrix_write(plan->windows.simd, target, base + offsets[i], one, &from);
+	}
 }
 
-/* Replaces or adds to output @value. Windows that are added are evenly spaced. */
+/* Replaces, or combines by one operation, in output @value. */
 static void apply_plainly(const struct scatter_plan *plan, const struct tsr_slice *slice,
 			  const struct tsr_tile *tile, uint32_t value)
 {
-	const struct tsr_simd *simd = plan->windows.simd;
 	const struct tsr_matrix *updates = &plan->matrices[plan->n + value];
 	struct scratch *scratch = (void *)slice->scratch;
 	struct tsr_matrix target = plan->matrices[value];
 	struct tsr_tile one = { 0, tile->lane, 1, tile->lanes };
 	int64_t size = tsr_elements[target.type].size, *offsets = scratch->offsets[value];
-	char *base = slice->operands[plan->n + value];
-	struct tsr_grid from, to = { .at = base };
-	bool even, chunks;
+	struct tsr_grid from;
 
 	if (!tsr_matrix_find(updates, slice->operands[value], tile, &from) ||
-	    (from.lane != size && tile->lanes > 1)) {
+	    (from.lane != size && tile->lanes >= TSR_CHUNK)) {
 		from = (struct tsr_grid){ (char *)scratch->stage, tile->lanes * size, size };
-		tsr_matrix_read(simd, updates, slice->operands[value], tile, &from);
+		tsr_matrix_read(plan->windows.simd, updates, slice->operands[value], tile, &from);
 	}
 	tsr_windows_add_lines(&target, tile, offsets);
-	even = tsr_matrix_find(&target, base, &one, &to);
-	chunks = even && to.lane == size && tile->lanes % TSR_CHUNK == 0;
-	if (plan->add ? !chunks : even && size >= 4 && tile->lanes < 8) {
-		apply_elements(to, from, tile, offsets, scratch->block.outside, target.type,
-			       plan->add);
-		return;
-	}
-	for (int64_t i = 0; i < tile->lines; i++, from.at += from.line) {
-		struct tsr_grid window = { to.at + offsets[i], 0, to.lane };
-
-		if (chunks && i + TSR_WINDOWS_AHEAD < tile->lines)
-			tsr_window_prefetch(to.at + offsets[i + TSR_WINDOWS_AHEAD],
-					    tile->lanes * size);
-		if (scratch->block.outside[i])
-			continue;
-		if (plan->add)
-			plan->add(&window, &window, &from, &window, 1, tile->lanes);
-		else
-			tsr_matrix_write(simd, &target, base + offsets[i], &one, &from);
+	for (int64_t first = 0, end; first < tile->lines; first = end + 1) {
+		end = scratch->block.any_outside ? first : tile->lines;
+		while (end < tile->lines && !scratch->block.outside[end])
+			end++;
+		if (end > first)
+			apply_run(plan, &target, slice->operands[plan->n + value], &one,
+				  (struct tsr_grid){ from.at + first * from.line, from.line,
+						     from.lane },
+				  end - first, offsets + first);
 	}
 }
 
@@ -143,8 +176,8 @@ static void run_scatter(const void *data, const struct tsr_slice *slice)
 	const struct scatter_plan *plan = data;
 	const struct tsr_windows *windows = &plan->windows;
 	struct scratch *scratch = (void *)slice->scratch;
-	int64_t first = slice->phase * plan->slice_blocks;
-	bool plain = plan->add || !plan->kernel.num_steps;
+	int64_t first = (slice->phase + slice->index) * plan->slice_blocks;
+	bool plain = !plan->kernel.num_steps;
 
 	for (int64_t i = first; i < first + plan->slice_blocks && i < plan->blocks; i++) {
 		struct tsr_tile tile =
@@ -216,7 +249,8 @@ enum tsr_verdict tsr_engine_scatter(const struct tsr_engines *engines, struct ts
 	struct scatter_plan *plan = tsr_fw_arena_alloc(task->arena, sizeof(*plan));
 	const struct tsr_simd *simd = engines->data;
 	struct tsr_windows *windows;
-	int64_t block_ns;
+	int64_t block_ns, slices;
+	bool apart;
 
 	if (!plan)
 		return TSR_PLAN_NO_MEMORY;
@@ -228,8 +262,12 @@ enum tsr_verdict tsr_engine_scatter(const struct tsr_engines *engines, struct ts
 	    !find_matrices(plan, task))
 		return TSR_PLAN_NO_MEMORY;
 	if (!only_replaces(task)) {
-		if (tsr_task_only_adds(task) && !plan->matrices->lanes.num_outer)
-			plan->add = simd->arithmetic->of[TSR_VOP_ADD][plan->outputs->type];
+		enum tsr_isa_vop_code code = tsr_task_sole_operation(task);
+
+		if (code != TSR_VOP_INPUT && !plan->matrices->lanes.num_outer)
+			plan->elements = combiners[code][plan->outputs->type];
+		if (plan->elements)
+			plan->map = simd->arithmetic->of[code][plan->outputs->type];
 		else if (!compile(plan, task))
 			return TSR_PLAN_NO_MEMORY;
 	}
@@ -238,9 +276,11 @@ enum tsr_verdict tsr_engine_scatter(const struct tsr_engines *engines, struct ts
 		    STEP_NS * (int64_t)plan->kernel.num_steps +
 		    windows->lanes * plan->kernel.cost / TSR_COST_OF_NS);
 	plan->blocks = tsr_tile_count(&windows->all, windows->lines, windows->lanes);
+	apart = windows->all.lines == 1;
 	plan->slice_blocks = tsr_even_piece(plan->blocks, SLICE_NS / block_ns, 1);
 	job->run = run_scatter;
 	job->plan = plan;
-	return tsr_job_size(job, tsr_pieces(plan->blocks, plan->slice_blocks), 1,
+	slices = tsr_pieces(plan->blocks, plan->slice_blocks);
+	return tsr_job_size(job, apart ? 1 : slices, apart ? slices : 1,
 			    plan->slice_blocks * block_ns + 50);
 }

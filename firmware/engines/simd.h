@@ -22,9 +22,9 @@ typedef void tsr_move_fn(const struct tsr_grid *to, const struct tsr_grid *from,
 			 int64_t lanes);
 
 /*
- * One operation on each element. It may read and write up to the end of a line's last chunk. Lanes
- * are adjacent; or a grid's @lane is zero, and then each of its lines is one chunk of copies. That
- * is so of @out exactly when it is of all the operands, and then @lanes is one.
+ * One operation on each element. A line shorter than a chunk may be read and written up to the end
+ * of one. Lanes are adjacent; or a grid's @lane is zero, and then each of its lines is one chunk of
+ * copies. That is so of @out only when it is of all the operands, and then @lanes is one.
  * @out may be an operand with elements of the same size. An unused operand repeats the first.
  */
 typedef void tsr_map_fn(const struct tsr_grid *out, const struct tsr_grid *a,
@@ -33,6 +33,23 @@ typedef void tsr_map_fn(const struct tsr_grid *out, const struct tsr_grid *a,
 
 struct tsr_simd_moves {
 	tsr_move_fn *by_shift[4];
+	/* For lines shorter than a chunk. They fill it with zeros, or with copies if @from repeats. */
+	tsr_move_fn *to_chunk[4];
+	/* Copies @bytes to each line of @to, from @base and that line's entry in @offsets. */
+	void (*pick)(const struct tsr_grid *to, const char *base, const int64_t *offsets,
+		     int64_t lines, int64_t bytes);
+};
+
+/* These work on whole chunks. */
+struct tsr_simd_indexing {
+	/* Brings 32-bit indices within 0..@limit, marks those that were not, and tells if any was. */
+	bool (*clamp)(int64_t *clamped, bool *outside, const uint32_t *indices, int64_t count,
+		      int32_t limit, bool is_signed);
+	/* Sets @offsets to @values times @stride, or adds that to them. */
+	void (*scale)(int64_t *offsets, const int64_t *values, int64_t count, int64_t stride,
+		      bool add);
+	/* Writes @count integers of @size bytes, 4 or 8, from @first and @step apart. */
+	void (*count)(char *to, int64_t first, int64_t step, int64_t count, int size);
 };
 
 /* Indexed by an operation, and by the type of its last operand. */
@@ -42,9 +59,10 @@ struct tsr_simd_maps {
 
 /* Two or three operations in one pass, with the results that they would give apart. */
 struct tsr_simd_fusions {
-	/* (a inner b) outer c for F32, each counted from ADD to MUL; the fourth outer is c - (...). */
-	tsr_map_fn *pairs[4][3];
+	/* (a inner b) outer c, each counted from ADD to MUL; the fourth outer is c - (...). */
+	tsr_map_fn *pairs[TSR_NUM_VECTOR_TYPES][4][3];
 	tsr_map_fn *shifts; /* a << b | a >> c, for 32 bits */
+	tsr_map_fn *mix; /* a, rotated left by b, xor c; for 32 bits, and a constant b of 1 to 31 */
 };
 
 struct tsr_simd_converts {
@@ -86,9 +104,13 @@ enum tsr_simd_extension {
 struct tsr_simd {
 	const struct tsr_simd_moves *moves;
 	const struct tsr_simd_maps *arithmetic;
+	const struct tsr_simd_indexing *indexing;
 	const struct tsr_simd_maps *functions;
+	const struct tsr_simd_maps *wide_functions; /* computed in doubles, whatever their type */
 	/* These combine exactly @lanes of each line of a into one chunk of copies. */
 	const struct tsr_simd_maps *reductions;
+	/* These give every prefix of each line of a, after b's first element, in whole chunks. */
+	const struct tsr_simd_maps *prefixes;
 	const struct tsr_simd_converts *converts;
 	const struct tsr_simd_fusions *fusions;
 	const struct tsr_simd_multipliers *multipliers;

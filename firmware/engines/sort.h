@@ -23,7 +23,7 @@ struct tsr_sort_key {
 	bool decides; /* items with equal keys are equal */
 };
 
-#define TSR_SORT_KEY_EXTRA_VOPS 12
+#define TSR_SORT_KEY_EXTRA_VOPS 32
 
 /* What finding a key needs for each operation of the kernel. */
 struct tsr_sort_trace {

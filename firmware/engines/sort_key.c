@@ -68,32 +68,42 @@ static bool compares_keys(const struct comparator *comparator, const struct tsr_
 	return a->form == b->form && a->sides + b->sides == LEFT + RIGHT && a->sides && b->sides;
 }
 
-/* Whether @tie can be true only where the keys that @less compares are equal. */
-static bool breaks_ties(const struct comparator *comparator, const struct tsr_isa_vop *less,
-			const struct tsr_isa_vop *tie)
+/* If @tie can be true only where the keys that @less compares are equal, what else it asks. */
+static const struct tsr_isa_vop *tie_breaker(const struct comparator *comparator,
+					     const struct tsr_isa_vop *less,
+					     const struct tsr_isa_vop *tie)
 {
 	if (!compares_keys(comparator, less, TSR_VOP_LT) || tie->code != TSR_VOP_AND)
-		return false;
+		return NULL;
 	for (unsigned int i = 0; i < 2; i++) {
 		const struct tsr_isa_vop *equal = truth(comparator, tsr_vop_operand(tie, i));
 
 		if (compares_keys(comparator, equal, TSR_VOP_EQ) &&
 		    comparator->traces[equal->a].form == comparator->traces[less->a].form)
-			return true;
+			return truth(comparator, tsr_vop_operand(tie, !i));
 	}
-	return false;
+	return NULL;
 }
 
-static const struct tsr_isa_vop *first_comparison(const struct comparator *comparator,
-						  const struct tsr_isa_vop *result)
+/* The comparison that *@rest starts with, or NULL. That becomes what decides ties, or NULL. */
+static const struct tsr_isa_vop *take_comparison(const struct comparator *comparator,
+						 const struct tsr_isa_vop **rest)
 {
-	if (compares_keys(comparator, result, TSR_VOP_LT))
+	const struct tsr_isa_vop *result = *rest;
+
+	if (compares_keys(comparator, result, TSR_VOP_LT)) {
+		*rest = NULL;
 		return result;
+	}
 	for (unsigned int i = 0; result->code == TSR_VOP_OR && i < 2; i++) {
 		const struct tsr_isa_vop *less = truth(comparator, tsr_vop_operand(result, i));
+		const struct tsr_isa_vop *breaker = tie_breaker(
+			comparator, less, truth(comparator, tsr_vop_operand(result, !i)));
 
-		if (breaks_ties(comparator, less, truth(comparator, tsr_vop_operand(result, !i))))
+		if (breaker) {
+			*rest = breaker;
 			return less;
+		}
 	}
 	return NULL;
 }
@@ -111,10 +121,12 @@ static uint16_t with_constant(struct tsr_sort_key *key, struct tsr_isa_vop *vops
 	return append(key, vops, code, a, append(key, vops, TSR_VOP_CONSTANT, 0, 0, bits), 0);
 }
 
-/* Turns the last of @vops into an unsigned integer with the same order, and outputs that. */
-static void finish_key(struct tsr_sort_key *key, struct tsr_isa_vop *vops, bool descending)
+/* Turns what @less compares into an unsigned integer with the same order. */
+static uint16_t order_of(struct tsr_sort_key *key, struct tsr_isa_vop *vops,
+			 const struct comparator *comparator, const struct tsr_isa_vop *less)
 {
-	uint16_t value = key->num_vops - 1;
+	bool descending = comparator->traces[less->a].sides == RIGHT;
+	uint16_t value = descending ? less->b : less->a;
 	const struct tsr_element *element = &tsr_elements[vops[value].type];
 	unsigned int top = 8 * element->size - 1;
 	uint64_t flip = (element->is_signed ? (uint64_t)1 << top : 0) ^ -(uint64_t)descending;
@@ -130,25 +142,43 @@ static void finish_key(struct tsr_sort_key *key, struct tsr_isa_vop *vops, bool 
 		value = append(key, vops, TSR_VOP_XOR, value,
 			       with_constant(key, vops, TSR_VOP_SHR, negative, 1), 0);
 	}
-	append(key, vops, TSR_VOP_OUTPUT, with_constant(key, vops, TSR_VOP_XOR, value, flip), 0, 0);
+	return with_constant(key, vops, TSR_VOP_XOR, value, flip);
+}
+
+static bool is_narrow(const struct comparator *comparator, const struct tsr_isa_vop *less)
+{
+	return less && tsr_elements[comparator->vops[less->a].type].size == 4;
 }
 
 struct tsr_sort_key tsr_sort_find_key(const struct tsr_task *task, struct tsr_sort_trace *traces,
 				      struct tsr_isa_vop *vops)
 {
 	struct comparator comparator = { task->kernel, traces };
-	const struct tsr_isa_vop *result = truth(&comparator, trace(task, traces));
-	const struct tsr_isa_vop *less = first_comparison(&comparator, result);
+	const struct tsr_isa_vop *result = truth(&comparator, trace(task, traces)), *rest = result;
+	const struct tsr_isa_vop *less = take_comparison(&comparator, &rest), *after = rest,
+				 *second;
 	struct tsr_sort_key key = { 0 };
-	bool descending;
+	uint16_t value, low;
 
 	if (!less || task->instr->num_vops + TSR_SORT_KEY_EXTRA_VOPS > TSR_ISA_MAX_KERNEL_OPS)
 		return key;
-	descending = traces[less->a].sides == RIGHT;
-	key.num_vops = (descending ? less->b : less->a) + 1;
-	key.decides = less == result;
-	/* The output comes after the comparison, and so is not among these. */
+	/* The output comes after the result, and so is not among these. */
+	key.num_vops = result - task->kernel;
 	memcpy(vops, task->kernel, key.num_vops * sizeof(*vops));
-	finish_key(&key, vops, descending);
+	value = order_of(&key, vops, &comparator, less);
+
+	/* Two keys of 32 bits fit in one. */
+	second = rest ? take_comparison(&comparator, &after) : NULL;
+	if (is_narrow(&comparator, less) && is_narrow(&comparator, second)) {
+		low = order_of(&key, vops, &comparator, second);
+		key.type = TSR_ISA_U64;
+		low = append(&key, vops, TSR_VOP_CONVERT, low, 0, 0);
+		value = append(&key, vops, TSR_VOP_CONVERT, value, 0, 0);
+		value = with_constant(&key, vops, TSR_VOP_SHL, value, 32);
+		value = append(&key, vops, TSR_VOP_OR, value, low, 0);
+		rest = after;
+	}
+	append(&key, vops, TSR_VOP_OUTPUT, value, 0, 0);
+	key.decides = !rest;
 	return key;
 }

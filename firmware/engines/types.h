@@ -28,6 +28,9 @@ static inline int64_t tsr_element_read_index(const volatile void *at, enum tsr_i
 {
 	int64_t value;
 
+	/* The usual type is spared a jump through a table. */
+	if (type == TSR_ISA_S32)
+		return *(const volatile int32_t *)at;
 	switch (type) {
 	case TSR_ISA_S8:
 		return *(const volatile int8_t *)at;
@@ -37,8 +40,6 @@ static inline int64_t tsr_element_read_index(const volatile void *at, enum tsr_i
 		return *(const volatile int16_t *)at;
 	case TSR_ISA_U16:
 		return *(const volatile uint16_t *)at;
-	case TSR_ISA_S32:
-		return *(const volatile int32_t *)at;
 	case TSR_ISA_U32:
 		return *(const volatile uint32_t *)at;
 	default:

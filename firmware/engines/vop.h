@@ -40,17 +40,29 @@ static inline const struct tsr_isa_vop *tsr_task_result(const struct tsr_task *t
 	return &task->kernel[vop->a];
 }
 
-/* Whether a kernel that combines pairs of values is the sum of one pair, in their own type. */
-static inline bool tsr_task_only_adds(const struct tsr_task *task)
+/*
+ * The operation that is the whole of a kernel that combines pairs of values, if it is one that a
+ * reduction may have, on one pair in their own type. Otherwise TSR_VOP_INPUT.
+ */
+static inline enum tsr_isa_vop_code tsr_task_sole_operation(const struct tsr_task *task)
 {
-	const struct tsr_isa_vop *sum = tsr_task_result(task), *a, *b;
+	const struct tsr_isa_vop *vop = tsr_task_result(task), *a, *b;
 
-	if (task->instr->num_outputs > 1 || task->operands->type != sum->type ||
-	    sum->code != TSR_VOP_ADD)
-		return false;
-	a = &task->kernel[sum->a];
-	b = &task->kernel[sum->b];
-	return a->code == TSR_VOP_INPUT && b->code == TSR_VOP_INPUT && a->imm != b->imm;
+	switch (vop->code) {
+	case TSR_VOP_ADD:
+	case TSR_VOP_MUL:
+	case TSR_VOP_MIN ... TSR_VOP_MAX:
+	case TSR_VOP_AND ... TSR_VOP_XOR:
+		break;
+	default:
+		return TSR_VOP_INPUT;
+	}
+	a = &task->kernel[vop->a];
+	b = &task->kernel[vop->b];
+	if (task->instr->num_outputs > 1 || task->operands->type != vop->type ||
+	    a->code != TSR_VOP_INPUT || b->code != TSR_VOP_INPUT || a->imm == b->imm)
+		return TSR_VOP_INPUT;
+	return vop->code;
 }
 
 #endif

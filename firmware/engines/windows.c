@@ -44,6 +44,7 @@ static inline void clamp_all(struct tsr_window_block *block, int64_t *values, in
 
 		values[i] = tsr_within(value, 0, limit);
 		block->outside[i] |= values[i] != value;
+		block->any_outside |= values[i] != value;
 	}
 }
 
@@ -53,6 +54,7 @@ void tsr_windows_read(const struct tsr_windows *windows, char *const *bindings,
 	struct tsr_tile part = { 0, tile->line, 1, tile->lines };
 
 	memset(block->outside, 0, tile->lines);
+	block->any_outside = false;
 	for (uint32_t i = 0; i < windows->num_indices; i++) {
 		const struct tsr_isa_view *view = &windows->views[windows->indices[i].view];
 		int64_t size = tsr_elements[view->type].size, limit = windows->indices[i].limit;
@@ -60,9 +62,12 @@ void tsr_windows_read(const struct tsr_windows *windows, char *const *bindings,
 		tsr_matrix_read(windows->simd, &windows->sources[i],
 				bindings[view->binding] + view->offset * size, &part,
 				&(struct tsr_grid){ (char *)block->raw, 0, size });
-		/* The usual type has a loop of its own, with no switch in it. */
-		if (view->type == TSR_ISA_S32)
-			clamp_all(block, block->values[i], tile->lines, TSR_ISA_S32, 4, limit);
+		if (view->type <= TSR_ISA_U32 && limit <= INT32_MAX)
+			block->any_outside |= windows->simd->indexing->clamp(
+				block->values[i], block->outside, (const uint32_t *)block->raw,
+				tile->lines, (int32_t)limit, view->type == TSR_ISA_S32);
+		else if (view->type == TSR_ISA_S64)
+			clamp_all(block, block->values[i], tile->lines, TSR_ISA_S64, 8, limit);
 		else
 			clamp_all(block, block->values[i], tile->lines, view->type, size, limit);
 	}
@@ -72,13 +77,13 @@ void tsr_windows_place(const struct tsr_windows *windows, const struct tsr_windo
 		       const struct tsr_isa_index *indices, int64_t size, int64_t count,
 		       int64_t *offsets)
 {
-	memset(offsets, 0, count * sizeof(*offsets));
+	if (!windows->num_indices)
+		memset(offsets, 0, count * sizeof(*offsets));
 	for (uint32_t i = 0; i < windows->num_indices; i++) {
 		/* With no room to move, an index may have any stride at all. */
 		int64_t stride = indices[i].limit ? indices[i].stride * size : 0;
 
-		for (int64_t j = 0; j < count; j++)
-			offsets[j] += block->values[i][j] * stride;
+		windows->simd->indexing->scale(offsets, block->values[i], count, stride, i);
 	}
 }
 

@@ -6,7 +6,7 @@
 #include "engines/matrix.h"
 
 /* Windows are taken in blocks of at most this many, with this many elements in all. */
-#define TSR_WINDOWS_IN_BLOCK 256
+#define TSR_WINDOWS_IN_BLOCK 512
 #define TSR_WINDOW_ELEMENTS 8192
 
 struct tsr_windows {
@@ -27,6 +27,7 @@ struct tsr_window_block {
 	uint64_t raw[TSR_WINDOWS_IN_BLOCK];
 	int64_t values[TSR_ISA_MAX_RANK][TSR_WINDOWS_IN_BLOCK]; /* clamped */
 	bool outside[TSR_WINDOWS_IN_BLOCK]; /* some index had to be */
+	bool any_outside;
 };
 
 /* For the operand @view, in blocks of at most @elements. False if memory ran out. */

@@ -13,6 +13,26 @@
 	MAP_VECTORS(min_##t, v##t, least_##t(A(v##t), B(v##t))) \
 	MAP_VECTORS(max_##t, v##t, most_##t(A(v##t), B(v##t)))
 
+/* Sums of ever wider fields, of which the last is a byte. */
+#define COUNTING(u, width)                                                     \
+	INLINE v##u ones_##u(v##u x)                                           \
+	{                                                                      \
+		const uint##width##_t bytes = UINT##width##_MAX / 255;         \
+                                                                               \
+		x -= x >> 1 & bytes * 0x55;                                    \
+		x = (x & bytes * 0x33) + (x >> 2 & bytes * 0x33);              \
+		return ((x + (x >> 4)) & bytes * 0x0f) * bytes >> ((width)-8); \
+	}                                                                      \
+	INLINE v##u smeared_##u(v##u x)                                        \
+	{                                                                      \
+		UNROLL                                                         \
+		for (int by = 1; by < (width); by *= 2)                        \
+			x |= x >> by;                                          \
+		return x;                                                      \
+	}                                                                      \
+	MAP_LONG(popcount_##u, v##u, ones_##u(A(v##u)))                        \
+	MAP_LONG(clz_##u, v##u, ones_##u(~smeared_##u(A(v##u))))
+
 #define BITS(u, s, width)                                                                      \
 	MAP_VECTORS(and_##u, v##u, A(v##u) & B(v##u))                                          \
 	MAP_VECTORS(or_##u, v##u, A(v##u) | B(v##u))                                           \
@@ -26,16 +46,24 @@
 	MAP_VECTORS(abs_##u, v##u, A(v##u))                                                    \
 	MAP_VECTORS(sign_##u, v##u, -(A(v##u) != 0))
 
-#define REAL(t, u, scalar, suffix)                                             \
-	MAP_VECTORS(div_##t, v##t, A(v##t) / B(v##t))                          \
-	MAP_VECTORS(abs_##t, v##u, A(v##u) & ~(v##u)SPLAT(v##t, -0.0##suffix)) \
-	MAP_VECTORS(sign_##t, v##t,                                            \
-		    CHOOSE(A(v##t) > 0, SPLAT(v##t, 1),                        \
-			   CHOOSE(A(v##t) < 0, SPLAT(v##t, -1), A(v##t))))     \
-	MAP_ELEMENTS(floor_##t, scalar, __builtin_floor##suffix(A(scalar)))    \
-	MAP_ELEMENTS(ceil_##t, scalar, __builtin_ceil##suffix(A(scalar)))      \
-	MAP_ELEMENTS(round_##t, scalar, __builtin_rint##suffix(A(scalar)))     \
-	MAP_ELEMENTS(sqrt_##t, scalar, __builtin_sqrt##suffix(A(scalar)))      \
+#define REAL(t, u, scalar, suffix)                                                      \
+	INLINE scalar round_away_##t(scalar x)                                          \
+	{                                                                               \
+		scalar whole = __builtin_trunc##suffix(x);                              \
+		scalar next = whole + __builtin_copysign##suffix(1, x);                 \
+                                                                                        \
+		return __builtin_fabs##suffix(x - whole) >= 0.5##suffix ? next : whole; \
+	}                                                                               \
+	MAP_VECTORS(div_##t, v##t, A(v##t) / B(v##t))                                   \
+	MAP_VECTORS(abs_##t, v##u, A(v##u) & ~(v##u)SPLAT(v##t, -0.0##suffix))          \
+	MAP_VECTORS(sign_##t, v##t,                                                     \
+		    CHOOSE(A(v##t) > 0, SPLAT(v##t, 1),                                 \
+			   CHOOSE(A(v##t) < 0, SPLAT(v##t, -1), A(v##t))))              \
+	MAP_ELEMENTS(floor_##t, scalar, __builtin_floor##suffix(A(scalar)))             \
+	MAP_ELEMENTS(ceil_##t, scalar, __builtin_ceil##suffix(A(scalar)))               \
+	MAP_ELEMENTS(round_##t, scalar, __builtin_rint##suffix(A(scalar)))              \
+	MAP_ELEMENTS(away_##t, scalar, round_away_##t(A(scalar)))                       \
+	MAP_ELEMENTS(sqrt_##t, scalar, __builtin_sqrt##suffix(A(scalar)))               \
 	MAP_ELEMENTS(rsqrt_##t, scalar, 1 / __builtin_sqrt##suffix(A(scalar)))
 
 #define COMPARE32(name, t, op) MAP_VECTORS(name##_##t, vu32, (A(v##t) op B(v##t)) & 1)
@@ -61,6 +89,8 @@ ORDERED(f32)
 ORDERED(f64)
 BITS(u32, s32, 32)
 BITS(u64, s64, 64)
+COUNTING(u32, 32)
+COUNTING(u64, 64)
 REAL(f32, u32, float, f)
 REAL(f64, u64, double, )
 COMPARE(eq, ==)
@@ -94,9 +124,12 @@ const struct tsr_simd_maps VARIANT(tsr_simd_arithmetic) = { {
 	[TSR_VOP_SHL] = { ANY_SIGN(shl) },
 	[TSR_VOP_SHR] = { ANY_SIGN(shr) },
 	[TSR_VOP_SAR] = { ANY_SIGN(sar) },
+	[TSR_VOP_CLZ] = { ANY_SIGN(clz) },
+	[TSR_VOP_POPCOUNT] = { ANY_SIGN(popcount) },
 	[TSR_VOP_FLOOR] = { FLOATS(floor) },
 	[TSR_VOP_CEIL] = { FLOATS(ceil) },
 	[TSR_VOP_ROUND_EVEN] = { FLOATS(round) },
+	[TSR_VOP_ROUND_AWAY] = { FLOATS(away) },
 	[TSR_VOP_SQRT] = { FLOATS(sqrt) },
 	[TSR_VOP_RSQRT] = { FLOATS(rsqrt) },
 } };

@@ -101,7 +101,7 @@ MAP_ELEMENTS(narrow_16, uint16_t, A(uint32_t))
 			codes[i] = (expression);                                         \
 		narrow_##bits##_chunk(out, (const char *)codes, y, z);                   \
 	}                                                                                \
-	MAP_CHUNKS(name)
+	MAP_CHUNKS(name, (bits) / 8)
 
 ENCODER(narrow_e4m3fn, 8, encode(A(vu32), E4M3FN))
 ENCODER(narrow_e5m2, 8, encode(A(vu32), E5M2))
@@ -117,6 +117,14 @@ INLINE vs32 saturate(vf32 value)
 	       (low & INT32_MIN);
 }
 
+/* A NaN gives zero. */
+INLINE double within(double value, double low, double high)
+{
+	value = value == value ? value : 0;
+	value = value < low ? low : value;
+	return value > high ? high : value;
+}
+
 MAP_VECTORS(f32_to_s32, vs32, saturate(A(vf32)))
 MAP_VECTORS(s32_to_f32, vf32, __builtin_convertvector(A(vs32), vf32))
 MAP_VECTORS(u32_to_f32, vf32, __builtin_convertvector(A(vu32), vf32))
@@ -124,17 +132,22 @@ MAP_ELEMENTS(s32_to_64, int64_t, A(int32_t))
 MAP_ELEMENTS(u32_to_64, uint64_t, A(uint32_t))
 MAP_ELEMENTS(low_32, uint32_t, A(uint64_t))
 MAP_ELEMENTS(s32_to_f64, double, A(int32_t))
+MAP_ELEMENTS(u32_to_f64, double, A(uint32_t))
+MAP_ELEMENTS(s64_to_f32, float, A(int64_t))
+MAP_ELEMENTS(s64_to_f64, double, A(int64_t))
+MAP_ELEMENTS(f64_to_s32, int32_t, within(A(double), INT32_MIN, INT32_MAX))
+MAP_ELEMENTS(f32_to_u32, uint32_t, within(A(float), 0, UINT32_MAX))
 MAP_ELEMENTS(f32_to_f64, double, A(float))
 MAP_ELEMENTS(f64_to_f32, float, A(double))
 
 const struct tsr_simd_converts VARIANT(tsr_simd_converts) = {
 	.between = {
 		[TSR_ISA_S32] = { [TSR_ISA_S64] = s32_to_64, s32_to_64, s32_to_f32, s32_to_f64 },
-		[TSR_ISA_U32] = { [TSR_ISA_S64] = u32_to_64, u32_to_64, u32_to_f32 },
-		[TSR_ISA_S64] = { low_32, low_32 },
+		[TSR_ISA_U32] = { [TSR_ISA_S64] = u32_to_64, u32_to_64, u32_to_f32, u32_to_f64 },
+		[TSR_ISA_S64] = { low_32, low_32, [TSR_ISA_F32] = s64_to_f32, s64_to_f64 },
 		[TSR_ISA_U64] = { low_32, low_32 },
-		[TSR_ISA_F32] = { f32_to_s32, [TSR_ISA_F64] = f32_to_f64 },
-		[TSR_ISA_F64] = { [TSR_ISA_F32] = f64_to_f32 },
+		[TSR_ISA_F32] = { f32_to_s32, f32_to_u32, [TSR_ISA_F64] = f32_to_f64 },
+		[TSR_ISA_F64] = { f64_to_s32, [TSR_ISA_F32] = f64_to_f32 },
 	},
 	.widen = {
 		[TSR_ISA_PRED] = widen_pred,

@@ -193,12 +193,10 @@ INLINE vf32 circular(vf32 x, enum circular which, float (*exact)(float))
 	vs32 far = magnitude(x) > CIRCLE_LIMIT;
 	vu32 sign = which == COSINE ? (vu32){ 0 } : (vu32)x >> 31 << 31;
 	vf32 result = (vf32)((vu32)circular_near(magnitude(x), which) ^ sign);
-	uint64_t any = 0;
 
-	UNROLL
-	for (int i = 0; i < LANES64; i++)
-		any |= ((vu64)far)[i];
-	for (int i = 0; any && i < LANES32; i++) {
+	if (!any_lane((vu32)far))
+		return result;
+	for (int i = 0; i < LANES32; i++) {
 		if (far[i])
 			result[i] = exact(x[i]);
 	}

@@ -2,7 +2,8 @@
 /* Copies between grids: runs, fills, transposes and single elements. */
 #include <string.h>
 
-#include "engines/simd/vector.h"
+#include "engines/simd/map.h"
+#include "engines/windows.h"
 
 #define LONG_RUN 2048 /* bytes, from which the C library is quicker */
 
@@ -47,18 +48,6 @@ static void copy_runs(struct tsr_grid to, struct tsr_grid from, int64_t lines, i
 	} else {
 		copy_pieces(to, from, lines, bytes, 1);
 	}
-}
-
-INLINE vu64 splat(const char *at, int64_t size)
-{
-	uint64_t bits = 0;
-
-	memcpy(&bits, at, size);
-	if (size == 8)
-		return (vu64){ 0 } + bits;
-	if (size < 4)
-		bits *= size == 1 ? 0x01010101 : 0x00010001;
-	return (vu64)((vu32){ 0 } + (uint32_t)bits);
 }
 
 /* Lines of at least one vector. */
@@ -141,6 +130,90 @@ INLINE void transpose(struct tsr_grid to, struct tsr_grid from, int64_t lines, i
 	}
 }
 
+/*
+ * Lines that are shorter than a vector and adjacent in @to, each of which repeats one element, or
+ * all of which are the same. A whole vector is stored for each, and the next covers its excess.
+ * Returns how many were done: the last few have no room for that.
+ */
+INLINE int64_t repeat_short(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_t size)
+{
+	int64_t count = lines - TSR_VECTOR_SIZE / to.line, step = TSR_VECTOR_SIZE / to.line;
+	char pattern[2 * TSR_VECTOR_SIZE];
+
+	if (!from.lane) {
+		for (int64_t i = 0; i < count; i++)
+			*(vu64 *)(to.at + i * to.line) = splat(from.at + i * from.line, size);
+		return count;
+	}
+	for (int64_t i = 0; i < to.line; i += size)
+		memcpy(pattern + i, from.at + i / size * from.lane, size);
+	for (int64_t i = to.line; i < TSR_VECTOR_SIZE; i += size)
+		memcpy(pattern + i, pattern + i - to.line, size);
+	for (int64_t i = 0; i < count; i += step)
+		*(vu64 *)(to.at + i * to.line) = *(const vu64 *)pattern;
+	return count;
+}
+
+/* With a constant @step, the compiler picks elements by shuffles, and so reads between them. */
+#define PICK_EVERY(type)                                                                         \
+	INLINE void every_##type(char *to, const char *from, int64_t lanes, int step)            \
+	{                                                                                        \
+		for (int64_t at = 0; at < lanes - 1; at += TSR_CHUNK) {                          \
+			int64_t first = at < lanes - 1 - TSR_CHUNK ? at : lanes - 1 - TSR_CHUNK; \
+			const type *source = (const type *)from + first * step;                  \
+			type all[4 * TSR_CHUNK], picked[TSR_CHUNK];                              \
+                                                                                                 \
+			store_chunk((char *)all, step < 0 ? source + 1 - TSR_CHUNK : source,     \
+				    sizeof(picked) * (step < 0 ? 1 : step));                     \
+			for (int i = 0; i < TSR_CHUNK; i++)                                      \
+				picked[i] = all[step < 0 ? TSR_CHUNK - 1 - i : i * step];        \
+			store_chunk(to + first * sizeof(type), picked, sizeof(picked));          \
+		}                                                                                \
+		((type *)to)[lanes - 1] = ((const type *)from)[(lanes - 1) * step];              \
+	}
+
+PICK_EVERY(uint32_t)
+PICK_EVERY(uint64_t)
+
+INLINE void every(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_t lanes, int step,
+		  int64_t size)
+{
+	for (; lines; lines--, to.at += to.line, from.at += from.line) {
+		if (size == 4)
+			every_uint32_t(to.at, from.at, lanes, step);
+		else
+			every_uint64_t(to.at, from.at, lanes, step);
+	}
+}
+
+/* Reversals, and the parts of complex numbers and of points. False for any other stride. */
+INLINE bool copy_spaced(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_t lanes,
+			int64_t size)
+{
+	if (size < 4 || to.lane != size || lanes <= TSR_CHUNK)
+		return false;
+	if (from.lane == -size)
+		every(to, from, lines, lanes, -1, size);
+	else if (from.lane == 2 * size)
+		every(to, from, lines, lanes, 2, size);
+	else if (from.lane == 3 * size)
+		every(to, from, lines, lanes, 3, size);
+	else if (from.lane == 4 * size)
+		every(to, from, lines, lanes, 4, size);
+	else
+		return false;
+	return true;
+}
+
+INLINE void copy_singly(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_t lanes,
+			int64_t size)
+{
+	for (; lines; lines--, to.at += to.line, from.at += from.line) {
+		_Pragma("GCC unroll 4") for (int64_t j = 0; j < lanes; j++)
+			copy_fixed(to.at + j * to.lane, from.at + j * from.lane, size);
+	}
+}
+
 INLINE void swap_axes(struct tsr_grid *to, struct tsr_grid *from, int64_t *lines, int64_t *lanes)
 {
 	int64_t count = *lines;
@@ -156,6 +229,14 @@ INLINE void move(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_
 {
 	if (lanes == 1 || (to.lane != size && to.line == size && lines > 1))
 		swap_axes(&to, &from, &lines, &lanes);
+	if (to.lane == size && to.line == lanes * size && to.line < TSR_VECTOR_SIZE &&
+	    lines * to.line >= 4 * TSR_VECTOR_SIZE && !(from.lane && from.line)) {
+		int64_t done = repeat_short(to, from, lines, size);
+
+		to.at += done * to.line;
+		from.at += done * from.line;
+		lines -= done;
+	}
 	if (to.lane == size && from.lane == size) {
 		copy_runs(to, from, lines, lanes * size);
 	} else if (to.lane == size && from.lane == 0 && lanes * size >= TSR_VECTOR_SIZE) {
@@ -166,18 +247,53 @@ INLINE void move(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_
 	} else {
 		if (lanes < 8 && lines > lanes)
 			swap_axes(&to, &from, &lines, &lanes);
-		for (; lines; lines--, to.at += to.line, from.at += from.line) {
-			for (int64_t j = 0; j < lanes; j++)
-				copy_fixed(to.at + j * to.lane, from.at + j * from.lane, size);
-		}
+		if (!copy_spaced(to, from, lines, lanes, size))
+			copy_singly(to, from, lines, lanes, size);
 	}
 }
 
-#define MOVE(size)                                                                      \
-	static void move_##size(const struct tsr_grid *to, const struct tsr_grid *from, \
-				int64_t lines, int64_t lanes)                           \
-	{                                                                               \
-		move(*to, *from, lines, lanes, size);                                   \
+/* A chunk that is stored in whole vectors can be loaded again at once. */
+INLINE void to_chunk(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_t lanes,
+		     int64_t size)
+{
+	vu64 chunk[TSR_CHUNK / LANES64];
+
+	for (int64_t i = 0; i < lines; i++) {
+		const char *line = from.at + i * from.line;
+
+		UNROLL
+		for (int64_t j = 0; j * TSR_VECTOR_SIZE < TSR_CHUNK * size; j++) {
+			chunk[j] = from.lane ? (vu64){ 0 } : splat(line, size);
+#ifdef HAS_MASKS
+			if (from.lane == size && lanes * size > j * TSR_VECTOR_SIZE) {
+				int64_t bytes = lanes * size - j * TSR_VECTOR_SIZE;
+
+				chunk[j] = (vu64)_mm512_maskz_loadu_epi8(
+					bytes < 64 ? (1ull << bytes) - 1 : ~0ull,
+					line + j * TSR_VECTOR_SIZE);
+			}
+#endif
+		}
+		store_chunk(to.at + i * to.line, chunk, TSR_CHUNK * size);
+	}
+#ifdef HAS_MASKS
+	if (from.lane == size)
+		return;
+#endif
+	if (from.lane)
+		VARIANT(tsr_simd_moves).by_shift[__builtin_ctzll(size)](&to, &from, lines, lanes);
+}
+
+#define MOVE(size)                                                                          \
+	static void move_##size(const struct tsr_grid *to, const struct tsr_grid *from,     \
+				int64_t lines, int64_t lanes)                               \
+	{                                                                                   \
+		move(*to, *from, lines, lanes, size);                                       \
+	}                                                                                   \
+	static void to_chunk_##size(const struct tsr_grid *to, const struct tsr_grid *from, \
+				    int64_t lines, int64_t lanes)                           \
+	{                                                                                   \
+		to_chunk(*to, *from, lines, lanes, size);                                   \
 	}
 
 MOVE(1)
@@ -185,4 +301,36 @@ MOVE(2)
 MOVE(4)
 MOVE(8)
 
-const struct tsr_simd_moves VARIANT(tsr_simd_moves) = { { move_1, move_2, move_4, move_8 } };
+INLINE void pick_pieces(struct tsr_grid to, const char *base, const int64_t *offsets, int64_t lines,
+			int64_t bytes, int64_t piece)
+{
+	for (int64_t i = 0; i < lines; i++, to.at += to.line) {
+		if (piece == TSR_VECTOR_SIZE && i + TSR_WINDOWS_AHEAD < lines)
+			tsr_window_prefetch(base + offsets[i + TSR_WINDOWS_AHEAD], bytes);
+		copy_pieces(to, (struct tsr_grid){ .at = (char *)base + offsets[i] }, 1, bytes,
+			    piece);
+	}
+}
+
+static void pick(const struct tsr_grid *to, const char *base, const int64_t *offsets, int64_t lines,
+		 int64_t bytes)
+{
+	if (bytes == 4)
+		pick_pieces(*to, base, offsets, lines, 4, 4);
+	else if (bytes == 8)
+		pick_pieces(*to, base, offsets, lines, 8, 8);
+	else if (bytes >= TSR_VECTOR_SIZE)
+		pick_pieces(*to, base, offsets, lines, bytes, TSR_VECTOR_SIZE);
+	else if (bytes >= 16)
+		pick_pieces(*to, base, offsets, lines, bytes, 16);
+	else if (bytes >= 4)
+		pick_pieces(*to, base, offsets, lines, bytes, 4);
+	else
+		pick_pieces(*to, base, offsets, lines, bytes, 1);
+}
+
+const struct tsr_simd_moves VARIANT(tsr_simd_moves) = {
+	.by_shift = { move_1, move_2, move_4, move_8 },
+	.to_chunk = { to_chunk_1, to_chunk_2, to_chunk_4, to_chunk_8 },
+	.pick = pick,
+};

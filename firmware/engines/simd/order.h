@@ -15,11 +15,28 @@
 		return CHOOSE(a > b, a, b);               \
 	}
 
+#ifdef X86
+/*
+ * These instructions give their second operand unless the first is strictly beyond it. The bits of
+ * both orders are ORed: that keeps any NaN a NaN, and gives the lesser of two zeros.
+ */
+#define ORDER_FLOATS(type, suffix)                                                               \
+	INLINE v##type least_##type(v##type a, v##type b)                                        \
+	{                                                                                        \
+		return (v##type)((vu32)X86(min_##suffix)(a, b) | (vu32)X86(min_##suffix)(b, a)); \
+	}                                                                                        \
+	INLINE v##type most_##type(v##type a, v##type b)                                         \
+	{                                                                                        \
+		vu32 p = (vu32)X86(max_##suffix)(a, b), q = (vu32)X86(max_##suffix)(b, a);       \
+                                                                                                 \
+		return (v##type)((p | q) ^ ((p ^ q) & (vu32)SPLAT(v##type, -0.0f)));             \
+	}
+#else
 /*
  * Unless one is strictly beyond the other, the bits of both are ORed: that keeps any NaN a NaN, and
  * gives the lesser of two zeros. The greater is the same with the signs turned over.
  */
-#define ORDER_FLOATS(type)                                                                 \
+#define ORDER_FLOATS(type, suffix)                                                         \
 	INLINE v##type least_##type(v##type a, v##type b)                                  \
 	{                                                                                  \
 		return (v##type)(((vu32)a & ~(vu32)(b < a)) | ((vu32)b & ~(vu32)(a < b))); \
@@ -28,12 +45,13 @@
 	{                                                                                  \
 		return -least_##type(-a, -b);                                              \
 	}
+#endif
 
 ORDER_INTEGERS(s32)
 ORDER_INTEGERS(u32)
 ORDER_INTEGERS(s64)
 ORDER_INTEGERS(u64)
-ORDER_FLOATS(f32)
-ORDER_FLOATS(f64)
+ORDER_FLOATS(f32, ps)
+ORDER_FLOATS(f64, pd)
 
 #endif

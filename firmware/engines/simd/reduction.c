@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Combining the lanes of each line into one value. */
+/* Combining the lanes of each line: into one value, or into every prefix. */
 #include <math.h>
 
 #include "engines/simd/map.h"
@@ -13,7 +13,11 @@ INLINE void reduce_lines(combine_fn *combine, vu32 identity, int64_t size, struc
 			 struct tsr_grid in, int64_t lines, int64_t lanes)
 {
 	const int64_t width = TSR_VECTOR_SIZE / size, step = in.lane * width;
-	const vs32 in_tail = (vs32){ EXCHANGED(0) } < (int32_t)(lanes % width * size / 4);
+	/* What whole vectors leave is read from the end of the line, unless that is too short. */
+	const int64_t tail = lanes > width ? lanes - width : 0;
+	const int32_t first = (int32_t)((lanes / width * width - tail) * size / 4);
+	const vu32 in_tail =
+		(vu32)((vu32){ EXCHANGED(0) } - first < (uint32_t)(lanes % width * size / 4));
 
 	for (; lines; lines--, out.at += out.line, in.at += in.line) {
 		vu32 sums[WAYS] = { identity, identity, identity, identity }, total = identity;
@@ -31,12 +35,41 @@ INLINE void reduce_lines(combine_fn *combine, vu32 identity, int64_t size, struc
 		for (; left; left--, at += step)
 			total = combine(total, *(const vu32 *)at);
 		if (lanes % width)
-			total = combine(total, CHOOSE(in_tail, *(const vu32 *)at, identity));
+			total = combine(
+				total,
+				CHOOSE(in_tail, *(const vu32 *)(in.at + tail * in.lane), identity));
 		UNROLL
 		for (int words = LANES32 / 2; words >= size / 4; words /= 2)
 			total = combine(total, exchange(total, words));
 		for (int64_t i = 0; i < TSR_CHUNK / width; i++)
 			((vu32 *)out.at)[i] = total;
+	}
+}
+
+/*
+ * In each round a lane takes in the total of the run before its own, and runs double. What comes
+ * before the line is combined last, so that a long row is summed in blocks.
+ */
+INLINE void prefix_lines(combine_fn *combine, vu32 identity, int64_t size, struct tsr_grid out,
+			 struct tsr_grid in, struct tsr_grid before, int64_t lines, int64_t lanes)
+{
+	for (; lines; lines--, out.at += out.line, in.at += in.line, before.at += before.line) {
+		vu32 start = (vu32)splat(before.at, size), carry = identity;
+
+		for (int64_t i = 0; i * TSR_VECTOR_SIZE < lanes * size; i++) {
+			vu32 prefix = ((const vu32 *)in.at)[i], total = prefix;
+
+			UNROLL
+			for (int words = (int)size / 4; words < LANES32; words *= 2) {
+				vu32 other = exchange(total, words);
+
+				prefix = CHOOSE(((vs32){ EXCHANGED(0) } & words) != 0,
+						combine(other, prefix), prefix);
+				total = combine(total, other);
+			}
+			((vu32 *)out.at)[i] = combine(start, combine(carry, prefix));
+			carry = combine(carry, total);
+		}
 	}
 }
 
@@ -51,8 +84,15 @@ INLINE void reduce_lines(combine_fn *combine, vu32 identity, int64_t size, struc
 			       const struct tsr_grid *b, const struct tsr_grid *c, int64_t lines, \
 			       int64_t lanes)                                                     \
 	{                                                                                         \
-		reduce_lines(name##_##t##_pair, (vu32)SPLAT(v##t, identity),                      \
-			     sizeof(((v##t){ 0 })[0]), *out, *a, lines, lanes);                   \
+		reduce_lines(name##_##t##_pair, (vu32)SPLAT(v##t, identity), LANE_SIZE(v##t),     \
+			     *out, *a, lines, lanes);                                             \
+	}                                                                                         \
+	static void prefix_##name##_##t(const struct tsr_grid *out, const struct tsr_grid *a,     \
+					const struct tsr_grid *b, const struct tsr_grid *c,       \
+					int64_t lines, int64_t lanes)                             \
+	{                                                                                         \
+		prefix_lines(name##_##t##_pair, (vu32)SPLAT(v##t, identity), LANE_SIZE(v##t),     \
+			     *out, *a, *b, lines, lanes);                                         \
 	}
 
 #define RING(t, zero)                    \
@@ -87,4 +127,14 @@ const struct tsr_simd_maps VARIANT(tsr_simd_reductions) = { {
 	[TSR_VOP_AND] = { ANY_SIGN(and) },
 	[TSR_VOP_OR] = { ANY_SIGN(or) },
 	[TSR_VOP_XOR] = { ANY_SIGN(xor) },
+} };
+
+const struct tsr_simd_maps VARIANT(tsr_simd_prefixes) = { {
+	[TSR_VOP_ADD] = { ANY_SIGN(prefix_add), FLOATS(prefix_add) },
+	[TSR_VOP_MUL] = { ANY_SIGN(prefix_mul), FLOATS(prefix_mul) },
+	[TSR_VOP_MIN] = { BY_SIGN(prefix_min), FLOATS(prefix_min) },
+	[TSR_VOP_MAX] = { BY_SIGN(prefix_max), FLOATS(prefix_max) },
+	[TSR_VOP_AND] = { ANY_SIGN(prefix_and) },
+	[TSR_VOP_OR] = { ANY_SIGN(prefix_or) },
+	[TSR_VOP_XOR] = { ANY_SIGN(prefix_xor) },
 } };

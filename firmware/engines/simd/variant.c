@@ -3,18 +3,21 @@
 #include "engines/simd/vector.h"
 #include "engines/stock.h"
 
-#define ENGINES(name, with)                                    \
-	static const struct tsr_simd PASTE(simd, name) = {     \
-		.moves = &VARIANT(tsr_simd_moves),             \
-		.arithmetic = &VARIANT(tsr_simd_arithmetic),   \
-		.functions = &VARIANT(tsr_simd_functions),     \
-		.reductions = &VARIANT(tsr_simd_reductions),   \
-		.converts = &VARIANT(tsr_simd_converts),       \
-		.fusions = &VARIANT(tsr_simd_fusions),         \
-		.multipliers = &VARIANT(tsr_simd_multipliers), \
-		.butterflies = VARIANT(tsr_simd_butterflies),  \
-		.extensions = (with),                          \
-	};                                                     \
+#define ENGINES(name, with)                                          \
+	static const struct tsr_simd PASTE(simd, name) = {           \
+		.moves = &VARIANT(tsr_simd_moves),                   \
+		.arithmetic = &VARIANT(tsr_simd_arithmetic),         \
+		.functions = &VARIANT(tsr_simd_functions),           \
+		.wide_functions = &VARIANT(tsr_simd_wide_functions), \
+		.indexing = &VARIANT(tsr_simd_indexing),             \
+		.prefixes = &VARIANT(tsr_simd_prefixes),             \
+		.reductions = &VARIANT(tsr_simd_reductions),         \
+		.converts = &VARIANT(tsr_simd_converts),             \
+		.fusions = &VARIANT(tsr_simd_fusions),               \
+		.multipliers = &VARIANT(tsr_simd_multipliers),       \
+		.butterflies = VARIANT(tsr_simd_butterflies),        \
+		.extensions = (with),                                \
+	};                                                           \
 	const struct tsr_engines PASTE(tsr_engines, name) = { \
 		.plan = { \
 			[TSR_ISA_COPY] = tsr_engine_copy, \

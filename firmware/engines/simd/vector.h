@@ -8,6 +8,17 @@
 
 #include "engines/simd.h"
 
+/* X86(name) is the intrinsic for a whole vector, in the builds that have such instructions. */
+#if TSR_VECTOR_SIZE == 64 && defined(__AVX512BW__)
+#define X86(name) _mm512_##name
+#define HAS_MASKS
+#elif TSR_VECTOR_SIZE == 32 && defined(__AVX2__)
+#define X86(name) _mm256_##name
+#endif
+#ifdef X86
+#include <immintrin.h>
+#endif
+
 #define PASTE_NOW(a, b) a##_##b
 #define PASTE(a, b) PASTE_NOW(a, b)
 #define VARIANT(name) PASTE(name, TSR_VARIANT)
@@ -36,6 +47,23 @@ typedef double vf64 VECTOR(TSR_VECTOR_SIZE);
 /* @a where @mask, the result of a comparison, is set, and @b elsewhere. */
 #define CHOOSE(mask, a, b) \
 	((__typeof__(a))(((vu32)(mask) & (vu32)(a)) | (~(vu32)(mask) & (vu32)(b))))
+
+/* Whether any lane of @mask, the result of a comparison, is set. */
+INLINE bool any_lane(vu32 mask)
+{
+#ifdef HAS_MASKS
+	return _mm512_movepi32_mask((__m512i)mask);
+#elif defined(X86)
+	return _mm256_movemask_ps((__m256)mask);
+#else
+	uint64_t any = 0;
+
+	UNROLL
+	for (int i = 0; i < LANES64; i++)
+		any |= ((vu64)mask)[i];
+	return any;
+#endif
+}
 
 /* The number of each 32-bit lane, with the bits of @w turned over. */
 #if TSR_VECTOR_SIZE == 16
@@ -87,6 +115,9 @@ extern const struct tsr_simd_moves VARIANT(tsr_simd_moves);
 extern const struct tsr_simd_maps VARIANT(tsr_simd_arithmetic);
 extern const struct tsr_simd_maps VARIANT(tsr_simd_functions);
 extern const struct tsr_simd_maps VARIANT(tsr_simd_reductions);
+extern const struct tsr_simd_maps VARIANT(tsr_simd_prefixes);
+extern const struct tsr_simd_maps VARIANT(tsr_simd_wide_functions);
+extern const struct tsr_simd_indexing VARIANT(tsr_simd_indexing);
 extern const struct tsr_simd_converts VARIANT(tsr_simd_converts);
 extern const struct tsr_simd_multipliers VARIANT(tsr_simd_multipliers);
 tsr_butterfly_fn VARIANT(tsr_simd_butterflies);

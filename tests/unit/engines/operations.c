@@ -231,28 +231,91 @@ static void every_small_float_is_decoded_and_encoded_again(void **state)
 }
 
 /* Half of the arguments are any bits at all, and half are where the functions bend. */
-static void check_sweep(struct tsr_isa_vop vop)
+static void check_sweep(struct tsr_isa_vop vop, int of, int64_t count, double reach)
 {
-	const int64_t count = 40000;
-	struct rig *rig = start(vop, TSR_ISA_F32, count);
+	struct rig *rig = start(vop, of, count);
 
-	rig_fill(rig, &rig->views[RIG_FIRST_OPERAND], -5, 5);
-	for (int64_t i = 0; i < count; i += 2)
-		((uint32_t *)rig->memory[0])[i] = rig_below(rig, 1L << 32);
+	for (int input = 0; input < 2; input++) {
+		uint32_t *words = (uint32_t *)rig->memory[input];
+		int64_t each = tsr_elements[of].size / 4;
+
+		rig_fill(rig, &rig->views[RIG_FIRST_OPERAND + input],
+			 tsr_elements[of].is_signed ? -reach : 0, reach);
+		for (int64_t i = 0; i < count * each; i++) {
+			if (i / each >> input & 1)
+				words[i] = rig_below(rig, 1L << 32);
+		}
+	}
 	judge(rig, count);
+}
+
+static void check_function(int code, int type, int64_t count, double reach)
+{
+	check_sweep((struct tsr_isa_vop){ .code = code, .type = type }, type, count, reach);
 }
 
 static void functions_of_f32_stay_within_their_error(void **state)
 {
-	for (int code = TSR_VOP_FLOOR; code <= TSR_VOP_TAN; code++)
-		check_sweep((struct tsr_isa_vop){ .code = code, .type = TSR_ISA_F32 });
+	for (int code = TSR_VOP_FLOOR; code <= TSR_VOP_ATAN2; code++)
+		check_function(code, TSR_ISA_F32, 40000, 5);
+	check_function(TSR_VOP_POW, TSR_ISA_F32, 40000, 30);
+	check_function(TSR_VOP_REM, TSR_ISA_F32, 40000, 30);
+}
+
+static void functions_of_f64_stay_within_their_error(void **state)
+{
+	static const int codes[] = { TSR_VOP_EXP,      TSR_VOP_EXPM1, TSR_VOP_LOG, TSR_VOP_LOG1P,
+				     TSR_VOP_LOGISTIC, TSR_VOP_TANH,  TSR_VOP_SIN, TSR_VOP_COS };
+
+	for (size_t i = 0; i < COUNT(codes); i++) {
+		check_function(codes[i], TSR_ISA_F64, 40000, 2);
+		check_function(codes[i], TSR_ISA_F64, 10000, 800);
+	}
+}
+
+static void integers_are_divided_and_counted_exactly(void **state)
+{
+	static const int codes[] = { TSR_VOP_DIV, TSR_VOP_REM, TSR_VOP_CLZ, TSR_VOP_POPCOUNT };
+
+	for (int type = TSR_ISA_S32; type <= TSR_ISA_U64; type++) {
+		for (size_t i = 0; i < COUNT(codes); i++)
+			check_function(codes[i], type, 4001, 50);
+	}
+}
+
+/* Scalars have an engine of their own. */
+static void a_single_element_gets_the_bits_that_a_vector_does(void **state)
+{
+	for (int seed = 0; seed < 3000; seed++) {
+		int of = seed % TSR_NUM_VECTOR_TYPES;
+		int code = TSR_VOP_EQ + seed / 6 % (TSR_VOP_REDUCE - TSR_VOP_EQ);
+		struct tsr_isa_vop vop = { .code = code,
+					   .type = code <= TSR_VOP_LE ? TSR_ISA_U32 : of };
+		uint64_t results[2];
+
+		if (code >= TSR_VOP_AND && (code >= TSR_VOP_FLOOR) != tsr_elements[of].is_float)
+			continue;
+		for (int many = 0; many < 2; many++) {
+			struct rig *rig = start(vop, of, many ? 20 : 1);
+
+			value_store(rig->memory[0], of, special(of, seed % SPECIALS));
+			value_store(rig->memory[1], of, special(of, seed / 7 % SPECIALS));
+			rig_run(rig, tsr_engines_stock(NULL), false);
+			results[many] = element(rig, 2, 0);
+		}
+		if (results[0] != results[1])
+			assert_true(tsr_elements[vop.type].is_float &&
+				    !distance(vop.type, results[0], results[1]));
+	}
 }
 
 static void narrowing_rounds_to_nearest_even(void **state)
 {
 	for (int type = TSR_ISA_F8E4M3FN; type <= TSR_ISA_BF16; type++)
-		check_sweep((struct tsr_isa_vop){
-			.code = TSR_VOP_NARROW, .type = TSR_ISA_F32, .imm = type });
+		check_sweep((struct tsr_isa_vop){ .code = TSR_VOP_NARROW,
+						  .type = TSR_ISA_F32,
+						  .imm = type },
+			    TSR_ISA_F32, 40000, 5);
 }
 
 int main(void)
@@ -262,6 +325,9 @@ int main(void)
 		cmocka_unit_test(conversions_saturate_and_round_once),
 		cmocka_unit_test(every_small_float_is_decoded_and_encoded_again),
 		cmocka_unit_test(functions_of_f32_stay_within_their_error),
+		cmocka_unit_test(functions_of_f64_stay_within_their_error),
+		cmocka_unit_test(integers_are_divided_and_counted_exactly),
+		cmocka_unit_test(a_single_element_gets_the_bits_that_a_vector_does),
 		cmocka_unit_test(narrowing_rounds_to_nearest_even),
 	};
 

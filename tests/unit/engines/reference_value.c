@@ -193,6 +193,12 @@ static uint64_t on_integers(int code, int type, uint64_t a, uint64_t b)
 	}
 }
 
+/* The C library's tanh() can be off by two units in the last place. */
+static double exact_tanh(double x)
+{
+	return (double)tanhl(x);
+}
+
 /* Doubles, since rounding the basic operations again to F32 changes nothing. */
 static double on_floats(int code, double x, double y)
 {
@@ -200,7 +206,7 @@ static double on_floats(int code, double x, double y)
 		[TSR_VOP_ABS] = fabs,	     [TSR_VOP_FLOOR] = floor,	   [TSR_VOP_CEIL] = ceil,
 		[TSR_VOP_ROUND_EVEN] = rint, [TSR_VOP_ROUND_AWAY] = round, [TSR_VOP_SQRT] = sqrt,
 		[TSR_VOP_EXP] = exp,	     [TSR_VOP_EXPM1] = expm1,	   [TSR_VOP_LOG] = log,
-		[TSR_VOP_LOG1P] = log1p,     [TSR_VOP_TANH] = tanh,	   [TSR_VOP_ERF] = erf,
+		[TSR_VOP_LOG1P] = log1p,     [TSR_VOP_TANH] = exact_tanh,  [TSR_VOP_ERF] = erf,
 		[TSR_VOP_SIN] = sin,	     [TSR_VOP_COS] = cos,	   [TSR_VOP_TAN] = tan,
 	};
 
