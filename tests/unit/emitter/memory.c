@@ -69,7 +69,7 @@ static void a_loop_updates_its_state_in_place(void **state)
 {
 	struct tsr_program *program = compile(doubling);
 
-	assert_loop_body(program, "loop loop");
+	assert_loop_body(program, "loop");
 	assert_computes(program, "1 2 3; 4", "16 32 48");
 	tsr_program_release(program);
 }

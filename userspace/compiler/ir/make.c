@@ -261,32 +261,37 @@ struct tsr_value *tsr_make_update(struct tsr_builder *b, struct tsr_value *x,
 	return tsr_build(b, TSR_OP_DYNAMIC_UPDATE_SLICE, x->type, 2 + x->type->rank, operands);
 }
 
-struct tsr_value *tsr_make_sum(struct tsr_builder *b, struct tsr_value *x, uint32_t axes)
+struct tsr_value *tsr_make_reduce(struct tsr_builder *b, enum tsr_opcode code, struct tsr_value *x,
+				  struct tsr_value *start, uint32_t axes)
 {
 	struct tsr_dims list = tsr_dims_in(axes), dims = { 0 };
-	struct tsr_value *zero, *args, *sum;
+	struct tsr_value *args, *combined;
 	struct tsr_builder body;
 	struct tsr_op *op;
 
-	if (!axes)
-		return x;
 	for (int i = 0; i < x->type->rank; i++)
 		if (!(axes >> i & 1))
 			tsr_dims_add(&dims, x->type->dims[i]);
-	zero = tsr_make_scalar(b, x->type->element, 0);
 	op = tsr_build_op(b, TSR_OP_REDUCE, 2, 1, 1);
 	op->operands[0] = x;
-	op->operands[1] = zero;
+	op->operands[1] = start;
 	op->results->type = tsr_make_type(b, x->type->element, &dims);
 	tsr_make_attr(b, op, TSR_ATTR_DIMENSIONS, &list);
 
 	body = tsr_build_region(b, op->regions, 2);
 	args = op->regions->args;
-	args[0].type = zero->type;
-	args[1].type = zero->type;
-	sum = tsr_make_binary(&body, TSR_OP_ADD, &args[0], &args[1]);
-	tsr_build_return(&body, 1, &sum);
+	args[0].type = start->type;
+	args[1].type = start->type;
+	combined = tsr_make_binary(&body, code, &args[0], &args[1]);
+	tsr_build_return(&body, 1, &combined);
 	return op->results;
+}
+
+struct tsr_value *tsr_make_sum(struct tsr_builder *b, struct tsr_value *x, uint32_t axes)
+{
+	if (!axes)
+		return x;
+	return tsr_make_reduce(b, TSR_OP_ADD, x, tsr_make_scalar(b, x->type->element, 0), axes);
 }
 
 struct tsr_value *tsr_make_dot(struct tsr_builder *b, int batch, struct tsr_value *x, int x_axis,

@@ -97,6 +97,10 @@ struct tsr_value *tsr_make_dynamic_slice(struct tsr_builder *b, struct tsr_value
 struct tsr_value *tsr_make_update(struct tsr_builder *b, struct tsr_value *x,
 				  struct tsr_value *update, struct tsr_value *const *starts);
 
+/* Combines @x along @axes, from the scalar @start, by the binary operation @code. */
+struct tsr_value *tsr_make_reduce(struct tsr_builder *b, enum tsr_opcode code, struct tsr_value *x,
+				  struct tsr_value *start, uint32_t axes);
+
 /* Sums @axes away, or takes their "or" if @x holds booleans. */
 struct tsr_value *tsr_make_sum(struct tsr_builder *b, struct tsr_value *x, uint32_t axes);
 

@@ -2,13 +2,11 @@
 /* Element-wise operations, each as a LOOP of its own for fusion to join, and changes of type. */
 #include "compiler/lower/elementwise.h"
 
-#define MAX_ARITY 3
-
 void tsr_lower_elementwise(struct tsr_lowering *l, const struct tsr_op *op)
 {
 	enum tsr_type element = op->results[0].type->element;
-	struct tsr_view views[MAX_ARITY] = { 0 }, output;
-	struct tsr_node *nodes[MAX_ARITY], *result;
+	struct tsr_view views[TSR_MAX_ARITY] = { 0 }, output;
+	struct tsr_node *nodes[TSR_MAX_ARITY], *result;
 	struct tsr_step *step;
 
 	for (int i = 0; i < op->operand_count; i++)

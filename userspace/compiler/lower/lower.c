@@ -93,12 +93,14 @@ struct handover {
 	int count;
 	struct tsr_array **to; /* NULL where there is nothing to hand over */
 	struct tsr_array **from;
+	const int **orders; /* of each one's dimensions; NULL for row-major */
 };
 
 static struct handover start_handover(struct tsr_lowering *l, int count)
 {
 	return (struct handover){ count, TSR_SCRATCH(l->module, struct tsr_array *, count),
-				  TSR_SCRATCH(l->module, struct tsr_array *, count) };
+				  TSR_SCRATCH(l->module, struct tsr_array *, count),
+				  TSR_SCRATCH(l->module, const int *, count) };
 }
 
 /* Whether an earlier MOVE of the same handover might overwrite @array. */
@@ -134,10 +136,11 @@ static void keep_all(struct tsr_lowering *l, const struct handover *h)
 }
 
 /* A constant is copied by a LOOP and not by the MOVE, so that several such copies can be one. */
-static struct tsr_array *row_major(struct tsr_lowering *l, const struct tsr_value *value)
+static struct tsr_array *in_order(struct tsr_lowering *l, const struct tsr_value *value,
+				  const int *order)
 {
 	struct tsr_view view = l->held[value->id].view;
-	struct tsr_view dense = tsr_lower_tensor(l, value->type, NULL);
+	struct tsr_view dense = tsr_lower_tensor(l, value->type, order);
 
 	if (view.array->kind != TSR_ARRAY_CONSTANT && tsr_view_is_whole(&view) &&
 	    tsr_view_is_like(&view, &dense))
@@ -151,17 +154,17 @@ static void collect(struct tsr_lowering *l, const struct handover *h,
 {
 	for (int i = 0; i < h->count; i++)
 		if (h->to[i])
-			h->from[i] = row_major(l, values[i]);
+			h->from[i] = in_order(l, values[i], h->orders[i]);
 }
 
 static void bind_array(struct tsr_lowering *l, const struct tsr_value *value,
-		       struct tsr_array *array)
+		       struct tsr_array *array, const int *order)
 {
 	const struct tsr_ir_type *type = value->type;
 
 	tsr_lower_bind(l, value,
 		       tsr_view_dense(l->module, array, tsr_memory_type(type->element), type->rank,
-				      type->dims, NULL));
+				      type->dims, order));
 }
 
 /* What a loop does not change is not part of its state: it is read where it already is. */
@@ -172,7 +175,7 @@ static void bind_state(struct tsr_lowering *l, const struct tsr_op *op,
 	l->region = region;
 	for (int i = 0; i < state->count; i++) {
 		if (state->to[i])
-			bind_array(l, &values[i], state->to[i]);
+			bind_array(l, &values[i], state->to[i], state->orders[i]);
 		else
 			tsr_lower_bind(l, &values[i], tsr_operand_view(l, op, i));
 	}
@@ -191,6 +194,18 @@ static void jump_unless(struct tsr_lowering *l, struct tsr_view test, struct tsr
 	step->target = target;
 }
 
+/* Narrow state is turned to fill vectors, unless its @next value only has a part replaced. */
+static const int *state_order(struct tsr_lowering *l, const struct tsr_value *next)
+{
+	int *order = TSR_SCRATCH(l->module, int, next->type->rank);
+
+	if (!l->optimize || (next->op && (next->op->code == TSR_OP_DYNAMIC_UPDATE_SLICE ||
+					  next->op->code == TSR_OP_SCATTER)))
+		return NULL;
+	tsr_lower_order_for(next->type->rank, next->type->dims, TSR_NARROW, order);
+	return order;
+}
+
 static void lower_while(struct tsr_lowering *l, const struct tsr_op *op)
 {
 	const struct tsr_region *outer = l->region, *cond = &op->regions[0],
@@ -206,6 +221,7 @@ static void lower_while(struct tsr_lowering *l, const struct tsr_op *op)
 			continue;
 		state.to[i] = tsr_lower_tensor(l, op->results[i].type, NULL).array;
 		state.to[i]->loop = head;
+		state.orders[i] = state_order(l, body->last->operands[i]);
 	}
 	collect(l, &state, op->operands);
 	for (int i = 0; i < state.count; i++)
@@ -270,7 +286,7 @@ static void lower_case(struct tsr_lowering *l, const struct tsr_op *op)
 	l->region = outer;
 	for (int i = 0; i < results.count; i++)
 		if (results.to[i])
-			bind_array(l, &op->results[i], results.to[i]);
+			bind_array(l, &op->results[i], results.to[i], NULL);
 }
 
 /* An engine gets each operand row-major and of its own type, which may be part of an array. */
@@ -313,7 +329,7 @@ static void lower_composite(struct tsr_lowering *l, const struct tsr_op *op)
 	tsr_plan_append(l->plan, step->target);
 	l->region = outer;
 	for (int i = 0; i < results.count; i++)
-		bind_array(l, &op->results[i], results.to[i]);
+		bind_array(l, &op->results[i], results.to[i], NULL);
 }
 
 static struct tsr_array *bound_array(struct tsr_lowering *l, enum tsr_array_kind kind,

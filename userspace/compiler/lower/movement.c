@@ -206,10 +206,14 @@ void tsr_lower_concatenate(struct tsr_lowering *l, const struct tsr_op *op)
 {
 	int dim = tsr_attr_int(op, TSR_ATTR_DIMENSION), order[TSR_IR_MAX_RANK];
 	struct tsr_view first = tsr_operand_view(l, op, 0), result;
+	const struct tsr_ir_type *type = op->results[0].type;
 	int64_t start = 0;
 
-	tsr_lower_order_of(&first, order);
-	result = tsr_lower_tensor(l, op->results[0].type, order);
+	/* Parts that were interleaved would be written one element at a time. */
+	if (!l->optimize || dim != type->rank - 1 ||
+	    !tsr_lower_order_for(type->rank, type->dims, TSR_NARROW, order))
+		tsr_lower_order_of(&first, order);
+	result = tsr_lower_tensor(l, type, order);
 	for (int i = 0; i < op->operand_count; i++) {
 		int64_t size = op->operands[i]->type->dims[dim];
 

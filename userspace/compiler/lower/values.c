@@ -2,7 +2,12 @@
 /* Holding the values of the IR in arrays. */
 #include "compiler/lower/values.h"
 
+#include <stdlib.h>
+
 #include "compiler/ir/element.h"
+
+#define LEAST_LONG 32 /* elements along a dimension, for it to be worth walking */
+#define LEAST_TURNED 4096 /* elements in a loop, for an operand to be worth transposing */
 
 void tsr_lower_bind(struct tsr_lowering *l, const struct tsr_value *value, struct tsr_view view)
 {
@@ -64,6 +69,23 @@ void tsr_lower_order_of(const struct tsr_view *view, int *order)
 			next++;
 		order[d] = by_stride[next++];
 	}
+}
+
+bool tsr_lower_order_for(int rank, const int64_t *sizes, int64_t narrow, int *order)
+{
+	int64_t last = 1;
+	int longest = 0;
+
+	for (int d = 0; d < rank; d++) {
+		order[d] = d;
+		last = sizes[d] > 1 ? sizes[d] : last;
+		longest = sizes[d] >= sizes[longest] ? d : longest;
+	}
+	if (!rank || last >= narrow || sizes[longest] < LEAST_LONG || sizes[longest] < 2 * last)
+		return false;
+	for (int d = longest; d < rank; d++)
+		order[d] = d + 1 < rank ? d + 1 : longest;
+	return true;
 }
 
 struct tsr_view tsr_lower_tensor_like(struct tsr_lowering *l, const struct tsr_view *like,
@@ -132,26 +154,95 @@ static uint32_t repeated_dims(int count, const struct tsr_view *views)
 	return mask;
 }
 
+/* The dimension that is last in memory, or -1 if there is only one element. */
+static int minor_dim(const struct tsr_view *view)
+{
+	int minor = -1;
+
+	for (int d = 0; d < view->rank; d++)
+		if (view->dims[d].size > 1 &&
+		    (minor < 0 || llabs(view->dims[d].stride) <= llabs(view->dims[minor].stride)))
+			minor = d;
+	return minor;
+}
+
+/* How good a model @view is for the order of a loop's output. */
+static int merit(const struct tsr_view *view)
+{
+	int minor = minor_dim(view);
+
+	if (!has_order(view))
+		return 0;
+	return minor >= 0 && view->dims[minor].size >= TSR_NARROW ? 2 : 1;
+}
+
+/*
+ * The output follows an operand. If they all repeat, as in the differences between each pair of
+ * points, its order is free, and is chosen to fill vectors.
+ */
+static struct tsr_view make_output(struct tsr_lowering *l, int count, const struct tsr_view *views,
+				   enum tsr_isa_type type)
+{
+	const struct tsr_view *model = views;
+	int64_t sizes[TSR_VIEW_MAX_RANK];
+	int order[TSR_VIEW_MAX_RANK], stored = 0;
+
+	for (int i = 0; i < count; i++) {
+		model = merit(&views[i]) > merit(model) ? &views[i] : model;
+		stored +=
+			views[i].array->kind != TSR_ARRAY_IOTA && tsr_view_distinct(&views[i]) > 1;
+	}
+	if (merit(model) || stored < 2 || !l->optimize)
+		return tsr_lower_tensor_like(l, model, type);
+	tsr_view_sizes(model, sizes);
+	tsr_lower_order_for(model->rank, sizes, TSR_NARROW, order);
+	return tsr_plan_tensor(l->plan, type, model->rank, sizes, order);
+}
+
+/* An operand that is read many times over is first put in the order of @output. */
+static struct tsr_view turned_to(struct tsr_lowering *l, struct tsr_view view,
+				 const struct tsr_view *output)
+{
+	int minor = minor_dim(output), order[TSR_VIEW_MAX_RANK];
+	int64_t count = tsr_view_count(output), sizes[TSR_VIEW_MAX_RANK];
+	struct tsr_view once = view, copy;
+	struct tsr_isa_dim *dims;
+
+	if (!l->optimize || count < LEAST_TURNED || view.array->kind == TSR_ARRAY_IOTA ||
+	    llabs(view.dims[minor].stride) <= 1 || tsr_view_distinct(&view) > count / 4)
+		return view;
+	dims = tsr_view_edit(l->module, &once);
+	for (int d = 0; d < view.rank; d++)
+		sizes[d] = dims[d].size = dims[d].stride ? dims[d].size : 1;
+	tsr_lower_order_of(output, order);
+	copy = tsr_plan_tensor(l->plan, view.type, view.rank, sizes, order);
+	tsr_plan_copy(l->plan, copy, once);
+	return tsr_lower_spread(l, copy, &view);
+}
+
 struct tsr_step *tsr_lower_start_loop(struct tsr_lowering *l, int count,
 				      const struct tsr_view *views, struct tsr_node **nodes,
 				      enum tsr_isa_type type, struct tsr_view *output)
 {
-	struct tsr_step *step = tsr_plan_add(l->plan, TSR_ISA_LOOP);
 	uint32_t repeated = l->optimize ? repeated_dims(count, views) : 0;
-	struct tsr_view model = { 0 };
+	struct tsr_view read[TSR_MAX_ARITY] = { 0 };
+	struct tsr_step *step;
 
 	for (int i = 0; i < count; i++) {
-		struct tsr_view view = views[i];
-		struct tsr_isa_dim *dims = repeated ? tsr_view_edit(l->module, &view) : NULL;
+		struct tsr_isa_dim *dims;
 
-		for (int d = 0; dims && d < view.rank; d++)
+		read[i] = views[i];
+		dims = repeated ? tsr_view_edit(l->module, &read[i]) : NULL;
+		for (int d = 0; dims && d < read[i].rank; d++)
 			if (repeated >> d & 1)
 				dims[d].size = 1;
-		if (!model.array || (!has_order(&model) && has_order(&view)))
-			model = view;
-		nodes[i] = tsr_step_read(l->plan, step, view);
 	}
-	*output = tsr_lower_tensor_like(l, &model, type);
+	*output = make_output(l, count, read, type);
+	for (int i = 0; i < count; i++)
+		read[i] = turned_to(l, read[i], output);
+	step = tsr_plan_add(l->plan, TSR_ISA_LOOP);
+	for (int i = 0; i < count; i++)
+		nodes[i] = tsr_step_read(l->plan, step, read[i]);
 	return step;
 }
 

@@ -57,6 +57,15 @@ struct tsr_view tsr_lower_tensor(struct tsr_lowering *l, const struct tsr_ir_typ
 /* The order of @view's dimensions in memory, as tsr_view_dense() takes it; row-major if it has none. */
 void tsr_lower_order_of(const struct tsr_view *view, int *order);
 
+/* A last dimension that is shorter than this fills no vector. */
+#define TSR_NARROW 16
+
+/*
+ * Row-major order; but if the last dimension is shorter than @narrow and another is far longer,
+ * that one goes last. Returns whether it does.
+ */
+bool tsr_lower_order_for(int rank, const int64_t *sizes, int64_t narrow, int *order);
+
 /* A new array with the dimensions of @like, in its order. */
 struct tsr_view tsr_lower_tensor_like(struct tsr_lowering *l, const struct tsr_view *like,
 				      enum tsr_isa_type type);
@@ -66,6 +75,8 @@ struct tsr_view tsr_lower_zeros(struct tsr_lowering *l, enum tsr_isa_type type, 
 				const int64_t *sizes);
 struct tsr_view tsr_lower_iota(struct tsr_lowering *l, enum tsr_isa_type type, int rank,
 			       const int64_t *sizes, int dim);
+
+#define TSR_MAX_ARITY 3
 
 /*
  * Starts a LOOP that reads @views, which have the same dimensions, as @nodes, and makes its @output.

@@ -2,6 +2,7 @@
 library_sources += files(
   'composite.c',
   'cse.c',
+  'extremes.c',
   'fold.c',
   'inline.c',
   'passes.c',

@@ -23,6 +23,7 @@ const struct tsr_pass tsr_front_passes[] = {
 	{ "promotions", false, tsr_expand_promotions },
 	{ "chlo", false, tsr_expand_chlo },
 	{ "complex", false, tsr_expand_complex },
+	{ "extremes", true, tsr_pass_extremes },
 	{ "fold", true, tsr_pass_fold },
 	{ "simplify", true, tsr_pass_simplify },
 	{ "cse", true, tsr_pass_cse },

@@ -8,6 +8,7 @@
 void tsr_pass_inline(struct tsr_module *module);
 void tsr_pass_prune(struct tsr_module *module);
 void tsr_pass_scalarize(struct tsr_module *module);
+void tsr_pass_extremes(struct tsr_module *module);
 void tsr_pass_fold(struct tsr_module *module);
 void tsr_pass_simplify(struct tsr_module *module);
 void tsr_pass_cse(struct tsr_module *module);

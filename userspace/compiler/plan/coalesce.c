@@ -11,7 +11,8 @@
 struct meeting {
 	const struct tsr_array *homes[2];
 	const struct tsr_view *view;
-	int writes;
+	const struct tsr_array *written;
+	bool scalars; /* its domain is one element, so two views are the same or apart */
 	bool clash;
 };
 
@@ -21,12 +22,16 @@ static void note_access(void *context, struct tsr_step *step, const struct tsr_v
 	struct meeting *m = context;
 	const struct tsr_array *home = tsr_array_home(view->array);
 
-	if (home != m->homes[0] && home != m->homes[1])
+	if ((home != m->homes[0] && home != m->homes[1]) || access == TSR_ACCESS_INDEX)
 		return;
-	m->writes += access == TSR_ACCESS_WRITE;
-	if (access == TSR_ACCESS_READ_ANY || m->writes > 1 ||
-	    (m->view && !tsr_view_is_like(m->view, view)))
-		m->clash = true;
+	if (access == TSR_ACCESS_WRITE) {
+		m->clash |= m->written && !(m->scalars && m->written == view->array);
+		m->written = view->array;
+	}
+	m->clash |= access == TSR_ACCESS_READ_ANY;
+	if (m->view && !tsr_view_is_like(m->view, view))
+		m->clash |= !m->scalars || view->type != m->view->type || view->indices ||
+			    m->view->indices;
 	m->view = view;
 }
 
@@ -39,6 +44,7 @@ static bool can_meet(struct tsr_step *step, const struct tsr_array *a, const str
 		return true;
 	if (!tsr_step_is_fusible(step))
 		return false;
+	m.scalars = step->op == TSR_ISA_LOOP && tsr_view_count(&step->outputs[0].view) == 1;
 	tsr_step_visit(step, note_access, &m);
 	return !m.clash;
 }

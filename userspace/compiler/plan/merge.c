@@ -6,12 +6,10 @@
 
 #include "compiler/plan/domain.h"
 
-/* These keep a kernel's streams and registers in the cache, and are within the ISA's limits. */
-#define MAX_OPERANDS 48
-#define MAX_WEIGHT 1536
 #define MAX_REDUCTIONS 12
 
 #define CACHED_ROW 32768 /* elements: a longer row is not worth a second pass */
+#define SHORT_ROW 32 /* elements: many such rows fit in the cache, however they lie */
 #define SMALL_DOMAIN 1024 /* elements: below this, the order of memory does not matter */
 
 enum {
@@ -87,7 +85,8 @@ static int64_t row_length(const struct tsr_step *step)
 
 static bool has_scattered_rows(const struct tsr_step *step)
 {
-	return step->scattered_rows && tsr_view_count(domain_of(step)) > SMALL_DOMAIN;
+	return step->scattered_rows && row_length(step) > SHORT_ROW &&
+	       tsr_view_count(domain_of(step)) > SMALL_DOMAIN;
 }
 
 static bool lay_over(struct pairing *p)
@@ -205,11 +204,31 @@ static bool feeds_only_later(const struct tsr_merger *merger, const struct pairi
 	return true;
 }
 
-static bool pays(const struct tsr_merger *merger, const struct pairing *p)
+/* Whether the later step reads more of the earlier one's results than one for each row. */
+static bool takes_whole_rows(const struct pairing *p)
+{
+	const struct tsr_step *earlier = p->steps[EARLIER], *later = p->steps[LATER];
+
+	for (int i = 0; i < later->input_count; i++) {
+		const struct tsr_operand *output =
+			find_output(earlier, later->inputs[i].view.array);
+
+		if (output && tsr_view_distinct(&output->view) == tsr_view_count(&output->view))
+			return true;
+	}
+	return false;
+}
+
+static bool pays(const struct tsr_merger *merger, const struct pairing *p, bool downwards)
 {
 	const struct tsr_step *earlier = p->steps[EARLIER], *later = p->steps[LATER];
 
 	if (!p->dependent && tsr_view_count(domain_of(later)) > SMALL_DOMAIN && !shares_input(p))
+		return false;
+	/* Little is saved by this, and the later step may do better to join its own consumer. */
+	if (downwards && earlier->reductions && walks_row(p, LATER) && !later->reductions &&
+	    tsr_view_count(domain_of(later)) > SMALL_DOMAIN && !takes_whole_rows(p) &&
+	    !shares_input(p))
 		return false;
 	if (earlier->reductions && walks_row(p, LATER))
 		return !has_scattered_rows(earlier) && !has_scattered_rows(later) &&
@@ -225,8 +244,8 @@ static bool fit(const struct tsr_step *a, const struct tsr_step *b)
 		return false;
 	if (is_shaped(a) && is_shaped(b) && (a->op == TSR_ISA_MATMUL || b->op == TSR_ISA_MATMUL))
 		return false;
-	return tsr_step_operand_count(a) + tsr_step_operand_count(b) <= MAX_OPERANDS &&
-	       a->weight + b->weight <= MAX_WEIGHT &&
+	return tsr_step_operand_count(a) + tsr_step_operand_count(b) <= TSR_STEP_MAX_OPERANDS &&
+	       a->weight + b->weight <= TSR_STEP_MAX_WEIGHT &&
 	       a->reductions + b->reductions <= MAX_REDUCTIONS;
 }
 
@@ -320,7 +339,8 @@ bool tsr_merge(struct tsr_merger *merger, struct tsr_step *earlier, struct tsr_s
 		p.anchor = later->op == TSR_ISA_MATMUL;
 	else
 		p.anchor = tsr_step_operand_count(later) > tsr_step_operand_count(earlier);
-	if (!lay_over(&p) || !assign_roles(&p) || !respects_order(&p) || !pays(merger, &p))
+	if (!lay_over(&p) || !assign_roles(&p) || !respects_order(&p) ||
+	    !pays(merger, &p, into == later))
 		return false;
 	combine(merger, &p, into);
 	return true;

@@ -9,7 +9,9 @@ library_sources += files(
   'merge.c',
   'plan.c',
   'print.c',
+  'recompute.c',
   'siblings.c',
   'sweep.c',
+  'unroll.c',
   'view.c',
 )

@@ -5,14 +5,20 @@
 
 #include "compiler/plan/plan.h"
 
-/* Removes the steps whose results nothing reads. */
+/* Removes the steps whose results nothing reads, and such results of the other loops. */
 void tsr_plan_sweep(struct tsr_plan *plan);
 
 /* Fuses producers into their consumers. Optional. */
 void tsr_plan_fuse(struct tsr_plan *plan);
 
+/* Has readers compute a value again where that is cheaper than storing it. Optional. */
+void tsr_plan_recompute(struct tsr_plan *plan);
+
 /* Fuses a loop into an earlier step over the same domain. Optional. */
 void tsr_plan_gather_siblings(struct tsr_plan *plan);
+
+/* Makes one step on scalars of each run of tiny loops in a while loop. Optional. */
+void tsr_plan_unroll(struct tsr_plan *plan);
 
 /* Orders and merges each step's dimensions, and gives each operand only its own. */
 void tsr_plan_arrange(struct tsr_plan *plan);

@@ -64,6 +64,14 @@ struct tsr_step *tsr_plan_append(struct tsr_plan *plan, struct tsr_step *step)
 	return step;
 }
 
+void tsr_plan_insert(struct tsr_plan *plan, struct tsr_step *step, struct tsr_step *before)
+{
+	step->prev = before->prev;
+	step->next = before;
+	*(before->prev ? &before->prev->next : &plan->first) = step;
+	before->prev = step;
+}
+
 void tsr_plan_remove(struct tsr_plan *plan, struct tsr_step *step)
 {
 	*(step->prev ? &step->prev->next : &plan->first) = step->next;
@@ -165,7 +173,7 @@ void tsr_step_visit(struct tsr_step *step, tsr_access_fn *visit, void *context)
 {
 	for (int i = 0; i < tsr_step_operand_count(step); i++)
 		tsr_for_each_index(index, &tsr_step_operand(step, i)->view)
-			visit(context, step, &index->view, TSR_ACCESS_READ_ANY);
+			visit(context, step, &index->view, TSR_ACCESS_INDEX);
 	for (int i = 0; i < step->input_count; i++)
 		visit(context, step, &step->inputs[i].view,
 		      step->inputs[i].node ? TSR_ACCESS_READ : TSR_ACCESS_READ_ANY);

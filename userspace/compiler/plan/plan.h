@@ -12,6 +12,10 @@
 #define TSR_PLAN_MAX_BYTES \
 	((uint64_t)TSR_ISA_MAX_EXTENT) /* in an array, and in all scratch memory */
 
+/* These keep a kernel's streams and registers in the cache, and are within the ISA's limits. */
+#define TSR_STEP_MAX_OPERANDS 48
+#define TSR_STEP_MAX_WEIGHT 1536
+
 /* Steps that are not instructions follow those of enum tsr_isa_op. */
 enum {
 	/* Copies one whole array to another, and vanishes if the two come to share memory. */
@@ -114,6 +118,7 @@ static inline struct tsr_node *tsr_plan_constant(struct tsr_plan *plan, enum tsr
 /* Makes a step that is in no list yet. */
 struct tsr_step *tsr_step_create(struct tsr_plan *plan, int op);
 struct tsr_step *tsr_plan_append(struct tsr_plan *plan, struct tsr_step *step);
+void tsr_plan_insert(struct tsr_plan *plan, struct tsr_step *step, struct tsr_step *before);
 void tsr_plan_remove(struct tsr_plan *plan, struct tsr_step *step);
 
 static inline struct tsr_step *tsr_plan_add(struct tsr_plan *plan, int op)
@@ -169,7 +174,8 @@ static inline struct tsr_node *tsr_node_resolve(struct tsr_node *node)
 
 enum tsr_access {
 	TSR_ACCESS_READ, /* by the kernel, element by element */
-	TSR_ACCESS_READ_ANY, /* in some other order: an index, or a factor of a product */
+	TSR_ACCESS_READ_ANY, /* in some other order, as a factor of a product is */
+	TSR_ACCESS_INDEX, /* a LOOP or a MATMUL reads it before all else */
 	TSR_ACCESS_WRITE,
 };
 
