@@ -59,6 +59,8 @@ static int plan_next(struct loaded *loaded, const struct tsr_engines *engines)
 		loaded->arena.failed = true;
 	else if (verdict != TSR_PLANNED)
 		return verdict == TSR_DECLINED ? TSR_ISA_FLAW_INSTR : TSR_ISA_FLAW_TOO_LARGE;
+	if (loaded->arena.total > TSR_FW_MAX_PLAN_SIZE(loaded->verifier.size))
+		return TSR_ISA_FLAW_TOO_LARGE;
 	if (task.workspace_size > loaded->program.workspace_size)
 		loaded->program.workspace_size = task.workspace_size;
 	loaded->planned++;

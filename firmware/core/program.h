@@ -8,6 +8,9 @@
 
 #include "engines/engine.h"
 
+/* The host counts a user's programs by the size of their code, so that must bound their plans. */
+#define TSR_FW_MAX_PLAN_SIZE(code_size) (64 * (uint64_t)(code_size) + (64u << 10))
+
 /* Nothing in it changes after loading, so any number of launches can share it. */
 struct tsr_fw_program {
 	const struct tsr_isa_header *header;

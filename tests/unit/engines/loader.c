@@ -285,6 +285,28 @@ static void a_kernel_cannot_be_shared_without_end(void **state)
 	assert_int_equal(flaw_of(r, 2000), TSR_ISA_FLAW_TOO_LARGE);
 }
 
+static enum tsr_verdict plan_greedily(const struct tsr_engines *engines, struct tsr_task *task,
+				      struct tsr_job *job)
+{
+	if (!tsr_fw_arena_alloc(task->arena, *(const size_t *)engines->data))
+		return TSR_PLAN_NO_MEMORY;
+	return tsr_job_size(job, 1, 1, 0);
+}
+
+static void the_size_of_the_code_bounds_that_of_the_plans(void **state)
+{
+	for (size_t each = 1 << 10; each <= 2 << 10; each *= 2) {
+		const struct tsr_engines greedy = { .plan[TSR_ISA_COPY] = plan_greedily,
+						    .data = &each };
+		struct tsr_hw_fault fault;
+		size_t size;
+		void *code = rig_code(sound(TSR_ISA_COPY), 10000, &size);
+
+		tsr_fw_program_free(&rig_heap, load_whole(&rig_heap, &greedy, code, size, &fault));
+		assert_int_equal(fault.detail, each > 1 << 10 ? TSR_ISA_FLAW_TOO_LARGE : 0);
+	}
+}
+
 static void no_slice_is_long_whatever_the_shapes(void **state)
 {
 	for (int op = TSR_ISA_COPY; op < TSR_ISA_NUM_OPS; op++) {
@@ -425,6 +447,7 @@ int main(void)
 		cmocka_unit_test(a_malformed_composite_is_refused),
 		cmocka_unit_test(what_is_past_a_limit_is_refused),
 		cmocka_unit_test(a_kernel_cannot_be_shared_without_end),
+		cmocka_unit_test(the_size_of_the_code_bounds_that_of_the_plans),
 		cmocka_unit_test(no_slice_is_long_whatever_the_shapes),
 		cmocka_unit_test(any_allocation_may_fail_and_nothing_leaks),
 		cmocka_unit_test(a_port_takes_what_it_wants_and_leaves_the_rest),
