@@ -257,6 +257,7 @@ STAGES: dict[str, Stage] = {
     "kselftest": kselftest,
     "vm": partial(pytest, "tests/vm"),
     "bringup": partial(pytest, "tests/bringup"),
+    "port": partial(pytest, "tests/port"),
     "demo": partial(pytest, "tests/demo"),
     "jax": jax,
     "install": partial(pytest, "tests/install"),
