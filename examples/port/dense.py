@@ -22,7 +22,6 @@ def dense(x: jax.Array, w: jax.Array, *, shift: int) -> jax.Array:
     return jnp.clip(sums >> shift, -128, 127).astype(jnp.int8)
 
 
-@jax.jit
 def model(x: jax.Array, hidden: jax.Array, last: jax.Array) -> jax.Array:
     features = jnp.maximum(dense(x, hidden, shift=9), 0)
     return jnp.matmul(features, last, preferred_element_type=jnp.int32) / 256
@@ -32,8 +31,9 @@ def main(folder: Path) -> None:
     random = np.random.default_rng(0)
     shapes = [(32, 64), (64, 48), (48, 10)]
     args = [random.integers(-128, 128, shape, np.int8) for shape in shapes]
+    exported = jax.export.export(jax.jit(model))(*args)
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "model.mlirbc").write_bytes(jax.export.export(model)(*args).mlir_module_serialized)
+    (folder / "model.mlirbc").write_bytes(exported.mlir_module_serialized)
     np.savez(folder / "args.npz", *args)
     np.save(folder / "expected.npy", model(*args))
 

@@ -2,6 +2,7 @@
 """tessera run --compare, between the example port, with and without a fault, and stock engines."""
 
 import pathlib
+import re
 import subprocess
 
 import numpy as np
@@ -169,6 +170,21 @@ def test_floats_may_differ_by_the_tolerance_and_no_more(run):
     assert "--tolerance" in message
     assert "first differ" in run(*PAIR, "--tolerance", str(0.99 * share), fault=1, status=1)
     assert f"to within {share:.3g}" in run(*PAIR, "--tolerance", str(1.01 * share), fault=1)
+
+
+@pytest.mark.parametrize("element", ["f16", "bf16", "f64", "f8E4M3FN", "f8E5M2"])
+def test_a_float_of_any_type_is_shown_with_its_value(run, element):
+    program(f"""
+func.func @main(%x: !m, %w: !m) -> tensor<16x16x{element}> {{
+  %sums = stablehlo.dot %x, %w : (!m, !m) -> !s
+  %wide = stablehlo.convert %sums : (!s) -> !f
+  %scale = stablehlo.constant dense<-0.375> : !f
+  %scaled = stablehlo.multiply %wide, %scale : !f
+  %y = stablehlo.convert %scaled : (!f) -> tensor<16x16x{element}>
+  return %y : tensor<16x16x{element}>
+}}""")
+    np.save("x", np.zeros_like(X))
+    assert re.search(r" -384 \(0x\w+\) on embedded\n +-0 \(0x80+\)", run(*PAIR, fault=1, status=1))
 
 
 def test_integers_get_no_tolerance(run):

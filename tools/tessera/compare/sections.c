@@ -63,7 +63,7 @@ static uint64_t lay_out(const struct sections *sections, struct header *to)
 
 	for (uint32_t i = 0; i <= old->count; i++) {
 		struct entry entry =
-			i < old->count ? old->entries[i] : (struct entry){ SECTION_BLOB };
+			i < old->count ? old->entries[i] : (struct entry){ .kind = SECTION_BLOB };
 		const char *data = sections->file + entry.offset;
 
 		if (i == old->count || (entry.kind != SECTION_BLOB && entry.kind < SECTION_KINDS &&
