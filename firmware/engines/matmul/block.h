@@ -6,6 +6,7 @@
 #include "engines/matmul/plan.h"
 
 #define TSR_MATMUL_STAGE 2048 /* elements that are converted at a time */
+#define TSR_MATMUL_HINTS 4096
 #define TSR_MATMUL_WIDEST 64 /* panel */
 
 /* Elements are given the room of the widest. */
@@ -19,6 +20,7 @@ struct tsr_matmul_scratch {
 	ptrdiff_t rows[TSR_MATMUL_BLOCK / TSR_CHUNK + TSR_CHUNK];
 	ptrdiff_t columns[TSR_MATMUL_COLUMNS + TSR_CHUNK];
 	ptrdiff_t terms[2][TSR_MATMUL_STEP + TSR_CHUNK];
+	ptrdiff_t hints[TSR_MATMUL_HINTS + TSR_CHUNK];
 	char b[TSR_MATMUL_PANEL_BYTES];
 	uint32_t last_slice;
 	int64_t packed[3]; /* the batch, column and k at which the panels in @b start */
@@ -104,6 +106,13 @@ struct tsr_grid tsr_block_pack(const struct tsr_block *block, const struct tsr_f
 /* Copies @depth terms of b from @k to panels @panel bytes apart, of which @first is the first. */
 void tsr_block_pack_panels(const struct tsr_block *block, const struct tsr_grid *first,
 			   ptrdiff_t panel, int64_t k, int64_t depth);
+
+/*
+ * Lists the memory that is needed after the step of @depth words that ends at term @k, but for the
+ * block's b if that is @packed.
+ */
+void tsr_block_expect(const struct tsr_block *block, int64_t k, bool packed, int64_t depth,
+		      struct tsr_hints *hints);
 
 /* Makes the block's sums of the segment that starts at @k, or with @add adds that to them. */
 void tsr_block_sum(const struct tsr_block *block, int64_t k, bool add);

@@ -205,7 +205,8 @@ static double tiles_cost(const struct tsr_matmul *plan, const struct domain *dom
 	if (way->terms > 1 && plan->type != TSR_ISA_F32 && way->word != TSR_WORD_S16)
 		line /= 2;
 	/* A narrow or a low tile waits for its loads, or for its own sums. */
-	cost = (words + 2) * ((double)m * (line + 0.3) + (m < 4 ? line / 2 + 2 : 0));
+	cost = (words + 2) *
+	       ((double)m * (line < 2 ? line + 0.3 : line) + (m < 4 ? line / 2 + 2 : 0));
 	way->in_place[0] = is_native(plan, &domain->task->operands[way->a]);
 	if (way->in_place[0])
 		return cost;

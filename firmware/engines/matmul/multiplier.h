@@ -19,6 +19,15 @@ struct tsr_side {
 	ptrdiff_t next; /* from one entry of a batch to another */
 };
 
+#define TSR_HINT_BYTES 256
+
+/* Addresses of memory that will soon be needed, of which a tile asks for one after each @pace terms. */
+struct tsr_hints {
+	const ptrdiff_t *next;
+	const ptrdiff_t *end;
+	int64_t pace;
+};
+
 /* Sums (+)= a times b, for each of @entries. Lines of the sums have room for whole chunks. */
 struct tsr_product {
 	struct tsr_grid sums;
@@ -27,7 +36,7 @@ struct tsr_product {
 	ptrdiff_t panel; /* from one panel of b's columns to the next */
 	ptrdiff_t ahead; /* from any part of b to one worth prefetching; or zero */
 	const char *excess; /* a line to take from each row of sums of bytes; or NULL */
-	struct tsr_prefetcher *prefetcher; /* takes a step for each tile; or NULL */
+	struct tsr_hints *hints; /* for tiles */
 	int64_t entries;
 	int64_t rows;
 	int64_t columns;

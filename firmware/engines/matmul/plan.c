@@ -213,6 +213,27 @@ static struct effort effort_of(const struct tsr_matmul *plan, const struct tsr_m
 	return (struct effort){ each / (double)plan->k, finish, each + finish };
 }
 
+static bool is_far(const struct tsr_matmul *plan, int64_t lines, int64_t lanes, int64_t size)
+{
+	return tsr_times(plan->batches, lines * lanes * size) > PANEL_CACHE;
+}
+
+static void choose_prefetching(struct tsr_matmul *plan)
+{
+	/* Rows that are read again and again stay in the last cache, and come in time from there. */
+	bool rereads_rows = plan->a.in_place && plan->a.along_k && plan->n > 2 * plan->columns;
+
+	plan->a.far = is_far(plan, plan->m, plan->k, tsr_elements[plan->a.matrix.type].size) &&
+		      !rereads_rows;
+	plan->b.far = is_far(plan, plan->k, plan->n, b_size(plan)) &&
+		      (!plan->b.in_place || streams_b(plan));
+	plan->far_result = is_far(plan, plan->m, plan->n, plan->size * plan->num_matrices);
+	/* The lowest tiles prefetch b by themselves. */
+	plan->prefetch = plan->method <= TSR_MATMUL_STREAM && plan->entries == 1 &&
+			 (plan->a.far || plan->b.far || plan->far_result) &&
+			 (plan->m > TSR_STREAMING_ROWS || !plan->b.in_place);
+}
+
 static uint32_t count_slices(const void *data, uint32_t phase)
 {
 	const struct tsr_matmul *plan = data;
@@ -241,8 +262,7 @@ enum tsr_verdict tsr_engine_matmul(const struct tsr_engines *engines, struct tsr
 		return TSR_PLAN_NO_MEMORY;
 	effort = effort_of(plan, &shape);
 	work = choose_slices(plan, &effort);
-	plan->prefetch = plan->entries == 1 && (plan->method == TSR_MATMUL_PANELS ||
-						(streams_b(plan) && plan->m > TSR_STREAMING_ROWS));
+	choose_prefetching(plan);
 
 	capacity = tsr_kernel_capacity(&plan->epilogue, TSR_KERNEL_CACHE);
 	plan->tile_lanes = tsr_even_piece(plan->columns, capacity, TSR_CHUNK);

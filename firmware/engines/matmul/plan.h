@@ -18,7 +18,7 @@
 #define TSR_MATMUL_STEP 512 /* of the sum; for dots, in runs */
 #define TSR_MATMUL_PACKED_A (TSR_MATMUL_STRIP * TSR_MATMUL_STEP)
 #define TSR_MATMUL_COLUMNS 4096
-#define TSR_MATMUL_PANEL_BYTES (2 << 20)
+#define TSR_MATMUL_PANEL_BYTES (3 << 19)
 
 enum tsr_matmul_method {
 	TSR_MATMUL_PANELS, /* b is packed */
@@ -41,6 +41,7 @@ struct tsr_factor {
 	uint8_t operand;
 	bool along_k;
 	bool in_place;
+	bool far; /* it is too large to be in a near cache */
 };
 
 struct tsr_matmul {
@@ -78,6 +79,7 @@ struct tsr_matmul {
 	bool flip; /* bytes of a are made signed or unsigned, by 128, to suit the word */
 	bool keeps; /* the panels of a whole segment, for the next slice */
 	bool prefetch; /* each step asks for the memory of the next */
+	bool far_result; /* and so are the other operands of the epilogue */
 	bool plain; /* the sum is the output, as it is */
 };
 

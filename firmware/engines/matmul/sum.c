@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "engines/matmul/block.h"
-#include "engines/prefetch.h"
 
 /*
  * A BF16 with the encoded exponent e is a multiple of 2^(e - 134). So if the least exponents of two
@@ -89,7 +88,6 @@ static void find_excess(const struct step *step, char *to)
 	product.sums.at = to;
 	product.a = (struct tsr_side){ (const char *)&flipped, here, here, 0 };
 	product.excess = NULL;
-	product.prefetcher = NULL;
 	product.rows = 1;
 	product.add = false;
 	plan->simd->multipliers->words[plan->word](&product);
@@ -185,54 +183,6 @@ static void multiply_strips(const struct step *step, tsr_product_fn *multiply)
 	}
 }
 
-static void expect_step(struct tsr_prefetcher *prefetcher, const struct tsr_block *block, int64_t k,
-			bool with_b)
-{
-	const struct tsr_matmul *plan = block->plan;
-	int64_t depth = tsr_least(plan->step, plan->k - k);
-	struct tsr_tile a = tsr_block_part(block, &plan->a, block->row, block->rows, k, depth);
-	struct tsr_tile b =
-		tsr_block_part(block, &plan->b, block->column, block->columns, k, depth);
-
-	if (!plan->a.along_k || !plan->a.in_place)
-		tsr_prefetcher_add(prefetcher, &plan->a.matrix, tsr_block_base(block, &plan->a),
-				   &a);
-	if (with_b)
-		tsr_prefetcher_add(prefetcher, &plan->b.matrix, tsr_block_base(block, &plan->b),
-				   &b);
-}
-
-/*
- * Packing and the epilogue do little but wait for memory, so they ask for it during the step before,
- * which ends at term @k. A thread is taken to go on through the slices in the direction it came.
- */
-static void expect(struct tsr_prefetcher *prefetcher, const struct tsr_block *block, int64_t k,
-		   bool packed)
-{
-	const struct tsr_matmul *plan = block->plan;
-	const struct tsr_slice *slice = block->slice;
-	bool backwards = slice->warm ? block->scratch->last_slice > slice->index :
-				       slice->index + 1 == plan->blocks;
-	uint32_t next = backwards ? slice->index - 1 : slice->index + 1;
-	struct tsr_tile tile = tsr_block_tile(block);
-
-	*prefetcher = (struct tsr_prefetcher){ .count = 0 };
-	if (k < plan->k) {
-		expect_step(prefetcher, block, k, !packed);
-	} else {
-		if (next < plan->blocks && plan->ways == 1 && plan->slice_batches == 1) {
-			struct tsr_block after = tsr_block_at(plan, slice, next);
-
-			expect_step(prefetcher, &after, 0,
-				    after.column != block->column || after.batch != block->batch);
-		}
-		for (uint32_t i = 1; !plan->plain && i < plan->num_matrices; i++)
-			tsr_prefetcher_add(prefetcher, &plan->matrices[i], slice->operands[i + 1],
-					   &tile);
-	}
-	tsr_prefetcher_spread(prefetcher, tsr_tile_count(&tile, TSR_TILE_ROWS, plan->width));
-}
-
 /* Whether the thread's last slice left the panels that start at @k. From now on they are there. */
 static bool claim_panels(const struct tsr_block *block, int64_t k)
 {
@@ -249,7 +199,6 @@ static void sum_tiles(struct step *step, int64_t end)
 	const struct tsr_matmul *plan = block->plan;
 	struct tsr_product *product = &step->product;
 	bool packed = plan->keeps && claim_panels(block, step->k);
-	struct tsr_prefetcher prefetcher;
 	char *room = block->scratch->b;
 
 	for (; step->k < end; step->k += plan->step, product->add = true) {
@@ -267,9 +216,9 @@ static void sum_tiles(struct step *step, int64_t end)
 			find_b(step);
 			multiply = plan->direct->tiles;
 		}
-		product->prefetcher = plan->prefetch ? &prefetcher : NULL;
 		if (plan->prefetch)
-			expect(&prefetcher, block, step->k + step->depth, packed);
+			tsr_block_expect(block, step->k + step->depth, packed, product->depth,
+					 product->hints);
 		if (plan->a.in_place) {
 			list_offsets(plan, block->scratch->terms[0], &plan->a.k, step->k,
 				     step->depth);
@@ -278,7 +227,6 @@ static void sum_tiles(struct step *step, int64_t end)
 			multiply_strips(step, multiply);
 		}
 	}
-	product->prefetcher = NULL;
 }
 
 static void sum_lanes(struct step *step, int64_t end)
@@ -374,11 +322,13 @@ void tsr_block_sum(const struct tsr_block *block, int64_t k, bool add)
 	const struct tsr_matmul *plan = block->plan;
 	struct tsr_matmul_scratch *scratch = block->scratch;
 	int64_t end = tsr_least(k + plan->segment, plan->k);
+	struct tsr_hints hints = { .pace = TSR_MATMUL_STEP };
 	struct step step = {
 		.block = block,
 		.product = { .sums = block->sums,
 			     .a = { .own = scratch->rows, .terms = scratch->terms[0] },
 			     .b = { .own = scratch->columns, .terms = scratch->terms[1] },
+			     .hints = &hints,
 			     .entries = block->entries,
 			     .rows = block->rows,
 			     .columns = block->columns,

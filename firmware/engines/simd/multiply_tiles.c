@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Tiles of a product whose sums stay in registers: an element of a times a few vectors of b. */
-#include "engines/prefetch.h"
+#include "engines/count.h"
 #include "engines/simd/multiply.h"
 
 #define LONG_VECTORS 8 /* what a single row needs to hide latency */
@@ -86,8 +86,6 @@ INLINE void multiply_rows(const struct tsr_product *product, const struct tiles 
 
 		if (!tiles->of[rows - 1][vectors - 1])
 			vectors = 1;
-		if (product->prefetcher)
-			tsr_prefetcher_step(product->prefetcher);
 		tiles->of[rows - 1][vectors - 1](product, b + in_panel * tiles->b_bytes, row, rows,
 						 done);
 		done += vectors;
@@ -110,6 +108,15 @@ INLINE void multiply(const struct tsr_product *product, const struct tiles *tile
 	}
 }
 
+/* Returns the term before which the next hint is due. */
+INLINE int64_t take_hint(struct tsr_hints *hints, int64_t k, int64_t depth)
+{
+	if (hints->next == hints->end)
+		return depth;
+	prefetch(NULL, *hints->next++, TSR_HINT_BYTES);
+	return tsr_least(k + hints->pace, depth);
+}
+
 /* A word of a is moved as an integer, because it need not be a float that arithmetic would keep. */
 INLINE vu32 broadcast(const char *at, size_t size)
 {
@@ -127,7 +134,6 @@ INLINE vu32 broadcast(const char *at, size_t size)
 	{                                                                                          \
 		const ptrdiff_t *a_terms = product->a.terms, *b_terms = product->b.terms;          \
 		const ptrdiff_t line = product->sums.line, ahead = product->ahead;                 \
-		const int64_t depth = product->depth;                                              \
 		char *out = product->sums.at + row * line + vector * TSR_VECTOR_SIZE;              \
 		const char *a[height];                                                             \
                                                                                                    \
@@ -146,22 +152,12 @@ INLINE vu32 broadcast(const char *at, size_t size)
 					sums[i][j] = START(t, vector + j);                         \
 			}                                                                          \
 			do {                                                                       \
-				const char *lanes = b + b_terms[k];                                \
-				const ptrdiff_t term = a_terms[k];                                 \
+				const int64_t end = take_hint(product->hints, k, product->depth);  \
                                                                                                    \
-				if ((height) <= TSR_STREAMING_ROWS)                                \
-					prefetch(lanes, ahead, (width)*LANES(t) * b_size_##t);     \
-				UNROLL                                                             \
-				for (int i = 0; i < (height); i++) {                               \
-					vsum_##t factor =                                          \
-						(vsum_##t)broadcast(a[i] + term, sizeof(sum_##t)); \
-                                                                                                   \
-					UNROLL                                                     \
-					for (int j = 0; j < (width); j++)                          \
-						sums[i][j] = multiply_##t(sums[i][j], factor,      \
-									  load_b_##t(lanes, j));   \
-				}                                                                  \
-			} while (++k < depth);                                                     \
+				do {                                                               \
+					ADD_TERM(t, height, width)                                 \
+				} while (++k < end);                                               \
+			} while (k < product->depth);                                              \
 			STORE(t, height, width)                                                    \
 			if (!--entries)                                                            \
 				break;                                                             \
@@ -171,6 +167,21 @@ INLINE vu32 broadcast(const char *at, size_t size)
 			b += product->b.next;                                                      \
 			out += product->rows * line;                                               \
 		}                                                                                  \
+	}
+
+#define ADD_TERM(t, height, width)                                                           \
+	const char *lanes = b + b_terms[k];                                                  \
+	const ptrdiff_t term = a_terms[k];                                                   \
+                                                                                             \
+	if ((height) <= TSR_STREAMING_ROWS)                                                  \
+		prefetch(lanes, ahead, (width)*LANES(t) * b_size_##t);                       \
+	UNROLL                                                                               \
+	for (int i = 0; i < (height); i++) {                                                 \
+		vsum_##t factor = (vsum_##t)broadcast(a[i] + term, sizeof(sum_##t));         \
+                                                                                             \
+		UNROLL                                                                       \
+		for (int j = 0; j < (width); j++)                                            \
+			sums[i][j] = multiply_##t(sums[i][j], factor, load_b_##t(lanes, j)); \
 	}
 
 /* A tile stands in for the height below its own, and no other. */
@@ -230,18 +241,19 @@ INLINE vu32 broadcast(const char *at, size_t size)
 	}
 
 /* Tiles for all the edges would be a lot of code for the rarer kinds. */
-#define COMMON_KIND(t)                                                   \
-	ALL_WIDTHS(t, 1)                                                 \
-	ALL_WIDTHS(t, 2) ALL_WIDTHS(t, 4) ALL_WIDTHS(t, 6) TILE(t, 1, 8) \
+#define COMMON_KIND(t)                                  \
+	ALL_WIDTHS(t, 1)                                \
+	ALL_WIDTHS(t, 2)                                \
+	ALL_WIDTHS(t, 4) ALL_WIDTHS(t, 6) TILE(t, 1, 8) \
 		MULTIPLY(t, 6, tile_##t##_1_8, ALL_NAMES, TALL(t))
-#define WORD_KIND(t)                                       \
-	FEW_WIDTHS(t, 1)                                   \
-	FEW_WIDTHS(t, 2) ALL_WIDTHS(t, 4) ALL_WIDTHS(t, 6) \
-		MULTIPLY(t, 6, NULL, FEW_NAMES, TALL(t))
-#define RARE_KIND(t)                                              \
-	FEW_WIDTHS(t, 1)                                          \
-	FEW_WIDTHS(t, 2) FEW_WIDTHS(t, 4) TILE(t, 1, 8) MULTIPLY( \
-		t, 4, tile_##t##_1_8, FEW_NAMES, { FEW_NAMES(t, 4) }, { FEW_NAMES(t, 4) })
+#define WORD_KIND(t)     \
+	FEW_WIDTHS(t, 1) \
+	FEW_WIDTHS(t, 2) ALL_WIDTHS(t, 4) ALL_WIDTHS(t, 6) MULTIPLY(t, 6, NULL, FEW_NAMES, TALL(t))
+#define RARE_KIND(t)                                                             \
+	FEW_WIDTHS(t, 1)                                                         \
+	FEW_WIDTHS(t, 2)                                                         \
+	FEW_WIDTHS(t, 4) TILE(t, 1, 8) MULTIPLY(t, 4, tile_##t##_1_8, FEW_NAMES, \
+						{ FEW_NAMES(t, 4) }, { FEW_NAMES(t, 4) })
 
 COMMON_KIND(f32)
 COMMON_KIND(f64)
