@@ -216,7 +216,67 @@ static const char quantised[] = TEXT(
 		%0 = $convert %w : (T<40x50xi8>) -> T<40x50xf32>
 		%1 = $dot_general %x, %0, contracting_dims = [1] x [0] : (T<2x40xf32>, T<40x50xf32>) -> T<2x50xf32>
 		return %1 : T<2x50xf32> });
+#define PRODUCT(m, k, n) \
+	"func.func @main(%x: T<" m "x" k "xf32>, %w: T<" k "x" n "xf32>) -> T<" m "x" n "xf32> {" \
+	" %r = $dot_general %x, %w, contracting_dims = [1] x [0]" \
+	" : (T<" m "x" k "xf32>, T<" k "x" n "xf32>) -> T<" m "x" n "xf32> return %r : T<" m "x" n "xf32> }"
+
+/* Twice round, with @next for the weights of the second time. */
+#define RECURRENCE(next) TEXT( \
+	func.func @main(%x: T<24x128xf32>, %w: T<128x128xf32>) -> T<24x128xf32> { \
+		%zero = $constant dense<0> : T<i32> \
+		%r:3 = $while(%i = %zero, %h = %x, %v = %w) : T<i32>, T<24x128xf32>, T<128x128xf32> \
+		cond { %two = $constant dense<2> : T<i32> \
+			%go = $compare LT, %i, %two : (T<i32>, T<i32>) -> T<i1> \
+			$return %go : T<i1> } \
+		do { %one = $constant dense<1> : T<i32> \
+			%j = $add %i, %one : T<i32> \
+			%g = $dot_general %h, %v, contracting_dims = [1] x [0] : (T<24x128xf32>, T<128x128xf32>) -> T<24x128xf32> \
+			%minus = $negate %v : T<128x128xf32> \
+			$return %j, %g, ) next TEXT( : T<i32>, T<24x128xf32>, T<128x128xf32> } \
+		) "return %r#1 : T<24x128xf32> }"
 /* clang-format on */
+
+static void tiled_arguments_are_multiplied_where_they_lie(void **state)
+{
+	static const char *const layouts[][2] = {
+		{ "{1,0}", "{1,0:T(8,128)}" },
+		{ "{1,0:T(8,128)}", "{1,0:T(8,128)}" },
+		{ "{0,1:T(4,8)}", "{1,0:T(16,128)(2,1)}" },
+	};
+
+	for (size_t i = 0; i < COUNT(layouts); i++) {
+		struct tsr_compile_options options = { .arg_layouts = layouts[i],
+						       .arg_layout_count = 2 };
+		struct tsr_program *program = check_with(PRODUCT("16", "256", "384"), options);
+
+		assert_code(program, "matmul");
+		tsr_program_release(program);
+		/* Tiles that do not divide the dimensions are copied. */
+		tsr_program_release(check_with(PRODUCT("12", "200", "256"), options));
+	}
+}
+
+/* From one term to the next in the right factor of the last MATMUL. */
+static int64_t pitch_of_weights(const char *text)
+{
+	struct tsr_program *program = check(text);
+	const struct tsr_code_tables *code = &program->store->code;
+	int64_t pitch = 0;
+
+	for (size_t i = 0; i < program->info.instruction_count; i++)
+		if (code->instrs[i].op == TSR_ISA_MATMUL)
+			pitch = code->dims[code->views[code->instrs[i].first_view + 1].first_dim]
+					.stride;
+	tsr_program_release(program);
+	return pitch;
+}
+
+static void weights_are_packed_before_a_loop_that_does_not_change_them(void **state)
+{
+	assert_int_equal(pitch_of_weights(RECURRENCE("%v")), 64);
+	assert_int_equal(pitch_of_weights(RECURRENCE("%minus")), 128);
+}
 
 static void weights_that_are_bytes_are_read_as_bytes(void **state)
 {
@@ -234,6 +294,8 @@ int main(void)
 		cmocka_unit_test(a_depthwise_convolution_is_a_matmul),
 		cmocka_unit_test(the_gradient_of_pooling_is_a_repeat_if_windows_do_not_overlap),
 		cmocka_unit_test(weights_that_are_bytes_are_read_as_bytes),
+		cmocka_unit_test(tiled_arguments_are_multiplied_where_they_lie),
+		cmocka_unit_test(weights_are_packed_before_a_loop_that_does_not_change_them),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
