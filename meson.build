@@ -50,6 +50,7 @@ if get_option('python')
 endif
 subdir('tools')
 subdir('examples')
+subdir('benchmarks')
 if get_option('tests')
   subdir('tests')
 endif

@@ -17,7 +17,6 @@ engine_sources = matmul_sources + files(
   'loop.c',
   'matrix.c',
   'own.c',
-  'prefetch.c',
   'scalar.c',
   'scatter.c',
   'single.c',

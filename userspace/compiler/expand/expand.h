@@ -19,6 +19,7 @@ void tsr_expand_random_bits(struct tsr_module *module);
 void tsr_expand_promotions(struct tsr_module *module);
 void tsr_expand_chlo(struct tsr_module *module);
 void tsr_expand_complex(struct tsr_module *module);
+void tsr_expand_unpool(struct tsr_module *module);
 
 /* In map.c: what the scalarized @region gives for each element of @args, which have one shape. */
 struct tsr_value *tsr_apply_region(struct tsr_builder *b, struct tsr_region *region,

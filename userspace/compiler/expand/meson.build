@@ -19,4 +19,5 @@ library_sources += files(
   'series.c',
   'short_dot.c',
   'spellings.c',
+  'unpool.c',
 )

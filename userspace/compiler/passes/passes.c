@@ -25,6 +25,7 @@ const struct tsr_pass tsr_front_passes[] = {
 	{ "complex", false, tsr_expand_complex },
 	{ "extremes", true, tsr_pass_extremes },
 	{ "fold", true, tsr_pass_fold },
+	{ "unpool", true, tsr_expand_unpool },
 	{ "simplify", true, tsr_pass_simplify },
 	{ "cse", true, tsr_pass_cse },
 	/* The first round frees what loops only pass on, which the second can now see through. */

@@ -8,6 +8,7 @@
 
 #include "compiler/ir/print.h"
 #include "compiler/lower/lower.h"
+#include "compiler/lower/placement.h"
 #include "compiler/passes/passes.h"
 #include "compiler/plan/passes.h"
 #include "compiler/plan/print.h"
@@ -106,6 +107,7 @@ static void emit(struct pipeline *p)
 static const struct back_pass back_passes[] = {
 	{ "layout", false, assign_layouts, NULL, print_signature },
 	{ "lower", false, lower, NULL, print_plan },
+	{ "placement", true, NULL, tsr_place_factors, print_plan },
 	{ "sweep", false, NULL, tsr_plan_sweep, print_plan },
 	{ "fuse", true, NULL, tsr_plan_fuse, print_plan },
 	{ "recompute", true, NULL, tsr_plan_recompute, print_plan },
