@@ -92,17 +92,10 @@ bool tessera_link_drained(struct tessera_device *tdev)
 	return !tessera_link_up(tdev) || !update_head(tdev) || tdev->link.head == tdev->link.tail;
 }
 
-/* For &tessera_sender.send. Returns false if there is no room. */
-bool tessera_link_put(struct tessera_device *tdev, const struct tsr_hw_command *command)
+/* Whether the card has made room in a ring that was full. */
+bool tessera_link_has_room(struct tessera_device *tdev)
 {
-	struct tessera_link *link = &tdev->link;
-
-	if (link->tail - link->head == TESSERA_RING_ENTRIES &&
-	    (!update_head(tdev) || link->tail - link->head == TESSERA_RING_ENTRIES))
-		return false;
-
-	link->shared->commands[link->tail++ % TESSERA_RING_ENTRIES] = *command;
-	return true;
+	return update_head(tdev) && tdev->link.tail - tdev->link.head < TESSERA_RING_ENTRIES;
 }
 
 void tessera_link_ring(struct tessera_device *tdev)

@@ -24,7 +24,7 @@ int tessera_status_errno(struct tessera_device *tdev, u32 status);
 
 /* These need &tessera_device.lock. */
 __printf(2, 3) void tessera_link_fail(struct tessera_device *tdev, const char *format, ...);
-bool tessera_link_put(struct tessera_device *tdev, const struct tsr_hw_command *command);
+bool tessera_link_has_room(struct tessera_device *tdev);
 void tessera_link_send(struct tessera_device *tdev, struct tessera_sender *sender);
 void tessera_link_flush(struct tessera_device *tdev);
 void tessera_link_ring(struct tessera_device *tdev);
@@ -33,6 +33,19 @@ bool tessera_link_take(struct tessera_device *tdev, struct tsr_hw_completion *co
 void tessera_link_arm(struct tessera_device *tdev);
 void tessera_link_doze(struct tessera_device *tdev);
 void tessera_link_wake(struct tessera_device *tdev);
+
+/* For &tessera_sender.send. Returns false if there is no room. */
+static inline bool tessera_link_put(struct tessera_device *tdev,
+				    const struct tsr_hw_command *command)
+{
+	struct tessera_link *link = &tdev->link;
+
+	if (link->tail - link->head == TESSERA_RING_ENTRIES && !tessera_link_has_room(tdev))
+		return false;
+
+	link->shared->commands[link->tail++ % TESSERA_RING_ENTRIES] = *command;
+	return true;
+}
 
 /* Has completions taken as they come, until tessera_link_unlisten(). */
 static inline void tessera_link_listen(struct tessera_device *tdev)

@@ -187,8 +187,12 @@ static int enqueue(struct submission *sub)
 
 	tdev->counters[sub->way]++;
 	sub->point = tessera_timeline_append(queue);
-	if (!sub->batched || queue->submitted - queue->sent > MOST_HELD_BACK)
+	if (!sub->batched) {
 		flush_locked(tdev);
+	} else if (queue->submitted - queue->sent > MOST_HELD_BACK) {
+		tessera_link_doze(tdev);
+		tessera_link_flush(tdev);
+	}
 	return 0;
 }
 
@@ -242,7 +246,7 @@ static int enqueue_signal_syncobj(struct submission *sub)
 }
 
 /* On success the io_uring request may be completed and gone already. */
-static int submit(struct submission *sub)
+static __always_inline int submit(struct submission *sub)
 {
 	if (!is_well_formed(sub->command))
 		return -EINVAL;
@@ -363,7 +367,7 @@ int tessera_uring_cmd(struct io_uring_cmd *request, unsigned int issue_flags)
 {
 	struct drm_file *file = request->file->private_data;
 	struct tessera_context *ctx = file->driver_priv;
-	struct drm_tessera_command command;
+	struct drm_tessera_command command __uninitialized;
 	struct submission sub = { .file = file, .command = &command, .way = TESSERA_COUNT_URING };
 	int ret;
 

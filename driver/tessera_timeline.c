@@ -225,7 +225,7 @@ static void free_queue_later(struct kref *ref)
 	queue_work(queue->ctx->tdev->release_wq, &queue->free_work);
 }
 
-static void end_job(struct tessera_queue *queue, u64 point, int error)
+static __always_inline void end_job(struct tessera_queue *queue, u64 point, int error)
 {
 	struct tessera_job *job = tessera_job_at(queue, point);
 

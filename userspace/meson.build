@@ -14,6 +14,7 @@ library_deps = [firmware_headers, libm, threads, libdrm, liburing, xxhash, json,
 
 # Unit tests link this, to reach what the shared library hides.
 internal_lib = static_library('internal', library_sources,
+  c_args: '-fno-plt',
   include_directories: userspace_inc,
   link_whole: [library_variants, firmware_lib], # whole, so that a clash of names is an error
   dependencies: library_deps,

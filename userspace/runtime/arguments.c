@@ -170,11 +170,15 @@ struct tsr_error *tsr_executable_launch(struct tsr_executable *executable,
 					struct tsr_event **done)
 {
 	TSR_TRACE_CALL();
-	struct call call = { .executable = executable, .args = args, .results = results };
+	struct call call;
 
+	call.executable = executable;
+	call.args = args;
+	call.results = results;
+	call.converts = false;
 	if (options && options->size == sizeof(*options))
 		call.options = *options;
-	else if (options)
+	else
 		TSR_TRY(tsr_options_copy(&call.options, sizeof(call.options), options,
 					 "tsr_launch_options"));
 	TSR_TRY(check_call(&call, num_args, num_results));

@@ -23,15 +23,6 @@ struct tsr_error *tsr_needs_card_error(const struct tsr_device *device, const ch
 				device->backend->info.name);
 }
 
-struct tsr_error *tsr_check_flags(uint64_t flags, uint64_t known, const char *name)
-{
-	if (!(flags & ~known))
-		return NULL;
-	return tsr_error_create(TSR_UNSUPPORTED,
-				"%s.flags has %#llx, which means nothing there to this libtessera",
-				name, (unsigned long long)(flags & ~known));
-}
-
 static void destroy(void *arg)
 {
 	struct tsr_device *device = arg;

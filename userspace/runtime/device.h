@@ -64,7 +64,14 @@ struct tsr_error *tsr_needs_card_error(const struct tsr_device *device,
 				       const char *what) TSR_NONNULL_RESULT;
 
 /* For the flags of the options struct called @name. */
-struct tsr_error *tsr_check_flags(uint64_t flags, uint64_t known, const char *name);
+static inline struct tsr_error *tsr_check_flags(uint64_t flags, uint64_t known, const char *name)
+{
+	if (!(flags & ~known))
+		return NULL;
+	return tsr_error_create(TSR_UNSUPPORTED,
+				"%s.flags has %#llx, which means nothing there to this libtessera",
+				name, (unsigned long long)(flags & ~known));
+}
 
 static inline void tsr_device_lock(struct tsr_device *device)
 {

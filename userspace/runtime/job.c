@@ -87,26 +87,6 @@ void tsr_block_disown(struct tsr_device *device, struct tsr_block *block)
 	put_block(device, block);
 }
 
-struct tsr_job *tsr_job_create(struct tsr_device *device)
-{
-	struct tsr_job *job = tsr_stock_get(&device->jobs, sizeof(*job));
-
-	if (!job)
-		return NULL;
-	job->event = (struct tsr_event){ .job = job };
-	job->device = device;
-	job->refs = 1;
-	job->lane = NULL;
-	job->first = 0;
-	job->last = 0;
-	job->has_host_part = false;
-	job->reaped = false;
-	job->describe = NULL;
-	job->trace.name = NULL;
-	job->commands.count = 0;
-	return job;
-}
-
 static void release_keeps(struct tsr_job *job)
 {
 	while (job->keeps.count) {
@@ -161,18 +141,12 @@ void tsr_jobs_fini(struct tsr_device *device)
 	}
 }
 
-static void spoil(struct tsr_job *job, struct tsr_error *error)
+void tsr_job_spoil(struct tsr_job *job, struct tsr_error *error)
 {
 	if (job->error)
 		tsr_error_destroy(error);
 	else
 		job->error = error;
-}
-
-void tsr_job_set_lane(struct tsr_job *job, struct tsr_lane *lane)
-{
-	job->lane = lane;
-	lane->refs++;
 }
 
 /* One dependency of each kind on a lane is enough: the latest. */
@@ -193,7 +167,7 @@ static void depend(struct tsr_job *job, struct tsr_job *earlier, bool needs_succ
 		}
 	}
 	if (!TSR_ARRAY_RESERVE(&job->dependencies, 1)) {
-		spoil(job, tsr_error_no_memory());
+		tsr_job_spoil(job, tsr_error_no_memory());
 		return;
 	}
 	earlier->refs++;
@@ -208,7 +182,7 @@ void tsr_job_follow(struct tsr_job *job, struct tsr_job *earlier, bool needs_suc
 	if (!tsr_job_is_reached(earlier))
 		depend(job, earlier, needs_success);
 	else if (needs_success && !tsr_job_went_well(earlier))
-		spoil(job, tsr_job_outcome(earlier));
+		tsr_job_spoil(job, tsr_job_outcome(earlier));
 }
 
 void tsr_job_use(struct tsr_job *job, struct tsr_block *block, unsigned int access)
@@ -216,7 +190,7 @@ void tsr_job_use(struct tsr_job *job, struct tsr_block *block, unsigned int acce
 	struct tsr_hold *hold;
 
 	if (!TSR_ARRAY_RESERVE(&job->holds, 1)) {
-		spoil(job, tsr_error_no_memory());
+		tsr_job_spoil(job, tsr_error_no_memory());
 		return;
 	}
 	block->refs++;
@@ -226,7 +200,7 @@ void tsr_job_use(struct tsr_job *job, struct tsr_block *block, unsigned int acce
 		if (block->writer)
 			tsr_job_follow(job, block->writer, true);
 		else if (block->error)
-			spoil(job, tsr_error_clone(block->error));
+			tsr_job_spoil(job, tsr_error_clone(block->error));
 	}
 	if (!(access & TSR_WRITES) || (job->lane && block->only_lane == job->lane))
 		return;
@@ -236,14 +210,6 @@ void tsr_job_use(struct tsr_job *job, struct tsr_block *block, unsigned int acce
 		if (block->only_lane)
 			break;
 	}
-}
-
-void tsr_job_add(struct tsr_job *job, const struct tsr_hw_command *command)
-{
-	if (TSR_ARRAY_RESERVE(&job->commands, 1))
-		job->commands.items[job->commands.count++] = *command;
-	else
-		spoil(job, tsr_error_no_memory());
 }
 
 void tsr_job_add_copy(struct tsr_job *job, struct tsr_hw_binding to, struct tsr_hw_binding from,
@@ -261,18 +227,8 @@ void tsr_job_add_copy(struct tsr_job *job, struct tsr_hw_binding to, struct tsr_
 	tsr_job_add(job, &command);
 }
 
-bool tsr_job_keep(struct tsr_job *job, tsr_release_fn *release, void *object)
-{
-	if (!TSR_ARRAY_RESERVE(&job->keeps, 1)) {
-		spoil(job, tsr_error_no_memory());
-		release(job, object);
-		return false;
-	}
-	job->keeps.items[job->keeps.count++] = (struct tsr_keep){ release, object };
-	return true;
-}
-
-static void append(struct tsr_lane *lane, const struct tsr_hw_command *command, uint64_t deadline)
+static inline void append(struct tsr_lane *lane, const struct tsr_hw_command *command,
+			  uint64_t deadline)
 {
 	struct tsr_hw_command *slot = &lane->pending.items[lane->pending.count++];
 
@@ -339,7 +295,7 @@ static void settle_dependencies(struct tsr_job *job)
 			tsr_lane_flush(lane, dependency.job->last);
 		refused = atomic_load(&lane->refused);
 		if (refused && refused <= dependency.job->last)
-			spoil(job, tsr_error_clone(lane->refusal));
+			tsr_job_spoil(job, tsr_error_clone(lane->refusal));
 		if (lane == job->lane)
 			tsr_job_put(dependency.job);
 		else
@@ -358,7 +314,7 @@ struct tsr_error *tsr_job_record(struct tsr_job *job, uint64_t deadline)
 		tsr_job_add(job, &(struct tsr_hw_command){ .op = TSR_HW_OP_NOP });
 	pthread_mutex_lock(&lane->lock);
 	if (!TSR_ARRAY_RESERVE(&lane->pending, job->dependencies.count + job->commands.count))
-		spoil(job, tsr_error_no_memory());
+		tsr_job_spoil(job, tsr_error_no_memory());
 	if (job->error) {
 		pthread_mutex_unlock(&lane->lock);
 		error = job->error;

@@ -110,14 +110,47 @@ static inline struct tsr_hw_binding tsr_extent_binding(const struct tsr_extent *
 }
 
 /* Returns NULL for want of memory. */
-struct tsr_job *tsr_job_create(struct tsr_device *device);
+static inline struct tsr_job *tsr_job_create(struct tsr_device *device)
+{
+	struct tsr_job *job = tsr_stock_get(&device->jobs, sizeof(*job));
+
+	if (!job)
+		return NULL;
+	job->event = (struct tsr_event){ .job = job };
+	job->device = device;
+	job->refs = 1;
+	job->lane = NULL;
+	job->first = 0;
+	job->last = 0;
+	job->has_host_part = false;
+	job->reaped = false;
+	job->describe = NULL;
+	job->trace.name = NULL;
+	job->commands.count = 0;
+	return job;
+}
+
 void tsr_job_put(struct tsr_job *job);
 
 /* These build a job. They leave their first failure in job->error. */
-void tsr_job_set_lane(struct tsr_job *job, struct tsr_lane *lane);
+void tsr_job_spoil(struct tsr_job *job, struct tsr_error *error);
+static inline void tsr_job_set_lane(struct tsr_job *job, struct tsr_lane *lane)
+{
+	job->lane = lane;
+	lane->refs++;
+}
+
 void tsr_job_use(struct tsr_job *job, struct tsr_block *block, unsigned int access);
 void tsr_job_follow(struct tsr_job *job, struct tsr_job *earlier, bool needs_success);
-void tsr_job_add(struct tsr_job *job, const struct tsr_hw_command *command);
+
+static inline void tsr_job_add(struct tsr_job *job, const struct tsr_hw_command *command)
+{
+	if (TSR_ARRAY_RESERVE(&job->commands, 1))
+		job->commands.items[job->commands.count++] = *command;
+	else
+		tsr_job_spoil(job, tsr_error_no_memory());
+}
+
 void tsr_job_add_copy(struct tsr_job *job, struct tsr_hw_binding to, struct tsr_hw_binding from,
 		      uint64_t length);
 
@@ -131,7 +164,16 @@ static inline void tsr_job_label(struct tsr_job *job, const char *category, cons
 }
 
 /* Has @release called once the job needs @object no more: at once, if this returns false. */
-bool tsr_job_keep(struct tsr_job *job, tsr_release_fn *release, void *object);
+static inline bool tsr_job_keep(struct tsr_job *job, tsr_release_fn *release, void *object)
+{
+	if (!TSR_ARRAY_RESERVE(&job->keeps, 1)) {
+		tsr_job_spoil(job, tsr_error_no_memory());
+		release(job, object);
+		return false;
+	}
+	job->keeps.items[job->keeps.count++] = (struct tsr_keep){ release, object };
+	return true;
+}
 
 /* Appends a job to its lane's pending commands, and on success returns with the lane locked. */
 struct tsr_error *tsr_job_record(struct tsr_job *job, uint64_t deadline);

@@ -30,12 +30,10 @@ struct tsr_error *tsr_lane_create(struct tsr_device *device,
 	return NULL;
 }
 
-void tsr_lane_put(struct tsr_lane *lane)
+void tsr_lane_destroy(struct tsr_lane *lane)
 {
 	struct tsr_backend *backend = lane->device->backend;
 
-	if (--lane->refs)
-		return;
 	/* The thread that sent the last command may not have let go yet. */
 	pthread_mutex_lock(&lane->lock);
 	pthread_mutex_unlock(&lane->lock);
@@ -134,20 +132,6 @@ void tsr_lane_cancel(struct tsr_lane *lane, uint64_t from)
 			backend->ops->cancel(backend, (struct tsr_point){ lane->queue, from });
 	}
 	pthread_mutex_unlock(&lane->lock);
-}
-
-uint64_t tsr_lane_poll(struct tsr_lane *lane)
-{
-	/* Pairs with the firmware's release of the count, after the fault and all results. */
-	uint64_t finished = __atomic_load_n(&lane->queue->timeline->finished, __ATOMIC_ACQUIRE);
-	uint64_t refused = atomic_load(&lane->refused);
-
-	/* Racing threads may set it back, which only costs another poll. */
-	if (finished > atomic_load_explicit(&lane->seen, memory_order_relaxed))
-		atomic_store_explicit(&lane->seen, finished, memory_order_release);
-	if ((refused && finished + 1 >= refused) || tsr_backend_is_lost(lane->device->backend))
-		return TSR_NEVER;
-	return finished;
 }
 
 uint64_t tsr_lane_failure(struct tsr_lane *lane)

@@ -45,7 +45,14 @@ struct tsr_lane {
 /* These need the device's lock. */
 struct tsr_error *tsr_lane_create(struct tsr_device *device,
 				  const struct tsr_queue_options *options, struct tsr_lane **lane);
-void tsr_lane_put(struct tsr_lane *lane);
+void tsr_lane_destroy(struct tsr_lane *lane);
+
+static inline void tsr_lane_put(struct tsr_lane *lane)
+{
+	if (!--lane->refs)
+		tsr_lane_destroy(lane);
+}
+
 void tsr_lane_cancel(struct tsr_lane *lane, uint64_t from);
 
 /* Moves the oldest pending command of an external lane to @sqe, or returns false. */
@@ -65,7 +72,19 @@ void tsr_lane_send(struct tsr_lane *lane, bool run_here);
 void tsr_lane_flush(struct tsr_lane *lane, uint64_t point);
 
 /* The last point that has ended. Once no more can, all count as ended. */
-uint64_t tsr_lane_poll(struct tsr_lane *lane);
+static inline uint64_t tsr_lane_poll(struct tsr_lane *lane)
+{
+	/* Pairs with the firmware's release of the count, after the fault and all results. */
+	uint64_t finished = __atomic_load_n(&lane->queue->timeline->finished, __ATOMIC_ACQUIRE);
+	uint64_t refused = atomic_load(&lane->refused);
+
+	/* Racing threads may set it back, which only costs another poll. */
+	if (finished > atomic_load_explicit(&lane->seen, memory_order_relaxed))
+		atomic_store_explicit(&lane->seen, finished, memory_order_release);
+	if ((refused && finished + 1 >= refused) || tsr_backend_is_lost(lane->device->backend))
+		return TSR_NEVER;
+	return finished;
+}
 
 static inline bool tsr_lane_reached(struct tsr_lane *lane, uint64_t point)
 {

@@ -1,19 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Growing a stock or an array. */
+/* Growing an array. */
 #include "runtime/stock.h"
 
 #include <string.h>
-
-bool tsr_stock_reserve(struct tsr_stock *stock, size_t size, size_t count)
-{
-	for (void **link = &stock->first; count; count--, link = *link) {
-		if (!*link)
-			*link = calloc(1, size);
-		if (!*link)
-			return false;
-	}
-	return true;
-}
 
 bool tsr_array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 {

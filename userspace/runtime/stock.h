@@ -39,7 +39,16 @@ static inline void tsr_stock_fini(struct tsr_stock *stock)
 }
 
 /* Makes sure that the next @count calls of tsr_stock_get() succeed, or returns false. */
-bool tsr_stock_reserve(struct tsr_stock *stock, size_t size, size_t count);
+static inline bool tsr_stock_reserve(struct tsr_stock *stock, size_t size, size_t count)
+{
+	for (void **link = &stock->first; count; count--, link = *link) {
+		if (!*link)
+			*link = calloc(1, size);
+		if (!*link)
+			return false;
+	}
+	return true;
+}
 
 /* An array that only grows. It starts zeroed, and ends with free(items). */
 #define TSR_ARRAY(type)                 \

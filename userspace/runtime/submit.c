@@ -44,11 +44,15 @@ static struct tsr_error *replace_lane(struct tsr_queue *queue)
 	return NULL;
 }
 
-static void reap_cheaply(struct tsr_lane *lane)
+static inline void reap_cheaply(struct tsr_lane *lane)
 {
 	uint64_t seen = atomic_load_explicit(&lane->seen, memory_order_acquire);
+	const struct tsr_job *oldest = TAILQ_FIRST(&lane->jobs);
 
-	tsr_lane_reap(lane, lane->recorded - seen >= REAP_EVERY ? tsr_lane_poll(lane) : seen);
+	if (lane->recorded - seen >= REAP_EVERY)
+		seen = tsr_lane_poll(lane);
+	if (oldest && oldest->last <= seen)
+		tsr_lane_reap(lane, seen);
 }
 
 /* Whether @job would wait for, and fail with, all that @lane is waiting for in any case. */
@@ -232,7 +236,8 @@ static struct tsr_error *attempt(struct tsr_job *job, struct tsr_work *work, boo
 	TSR_TRY(work->build(work, job));
 	if (job->error)
 		return tsr_error_clone(job->error);
-	TSR_TRY(tsr_submit_place(job));
+	if (!job->lane)
+		TSR_TRY(tsr_submit_place(job));
 	TSR_TRY(clear_way(job, work, again));
 	return *again ? NULL : tsr_job_record(job, work->deadline);
 }
