@@ -62,6 +62,11 @@ def test_guest_lists_its_card(shell):
     assert "accel0" in shell("tessera-vm -- tessera list")
 
 
+def test_guest_boots_the_installed_riscv_firmware(shell):
+    log = shell("tessera-vm --firmware riscv -- cat /sys/kernel/debug/accel/0000:01:00.0/log")
+    assert "link up" in log
+
+
 def test_installed_module_source_is_the_whole_driver(prefix, checkout):
     # tessera-vm takes a cached module if it has one, so the test above may not have compiled it.
     sources = [

@@ -218,10 +218,11 @@ TEST_F(firmware, recovery_needs_no_file)
 
 TEST_F(firmware, that_crashes_at_once_fails_probe_and_says_where)
 {
+	/* auipc t0, -0x200; sd zero, 0(t0). The boot ROM is there, and has protected itself. */
+	const uint32_t code[] = { 0xffe00297, 0x0002b023 };
 	int log = log_open();
 
-	/* An instruction of all zeros is illegal. */
-	memset(&image.header + 1, 0, 4);
+	memcpy(image.bytes + sizeof(image.header), code, sizeof(code));
 	seal();
 	install();
 	driver_unbind();
@@ -230,27 +231,46 @@ TEST_F(firmware, that_crashes_at_once_fails_probe_and_says_where)
 
 	file_write(SEARCH_PATH, SOUND_FOLDER);
 	ASSERT_EQ(0, try_bind());
-	EXPECT_TRUE(contains(file_text(LOG), "illegal instruction: mcause=2 pc=0x80200040"));
+	EXPECT_TRUE(contains(file_text(LOG), "store access fault: mcause=7 pc=0x80200044"));
+}
+
+static uint64_t dma_address_of(const void *page)
+{
+	int pagemap = open("/proc/self/pagemap", O_RDONLY);
+	uint64_t entry;
+
+	CHECK(!mlock(page, PAGE));
+	CHECK_EQ(8, pread(pagemap, &entry, 8, (uintptr_t)page / PAGE * 8));
+	close(pagemap);
+	return (entry & ((1ULL << 55) - 1)) * PAGE;
+}
+
+static void expect_refusal(uint64_t address, const char *words)
+{
+	driver_unbind();
+	AWAIT(control_get(state) == TSR_HW_STATE_ROM);
+	control_set(image_lo, address);
+	control_set(image_hi, address >> 32);
+	control_set(load, 1);
+	AWAIT(control_get(state) == TSR_HW_STATE_FAILED);
+	CHECK_EQ(TSR_HW_FAILURE_IMAGE, control_get(failure));
+	CHECK_EQ(0, try_bind());
+	if (!contains(file_text(LOG), words))
+		FAIL("the firmware's log does not say '%s'", words);
 }
 
 TEST_F(firmware, the_boot_rom_checks_what_it_is_shown)
 {
-	static const struct {
-		uint32_t high;
-		const char *words;
-	} places[] = { { 0, "at 0x0 has no header" }, { UINT32_MAX, "is out of reach" } };
+	struct tsr_hw_image *header = guarded_memory(PAGE);
+	uint64_t address = dma_address_of(header);
 
-	for (size_t i = 0; i < COUNT_OF(places); i++) {
-		driver_unbind();
-		AWAIT(control_get(state) == TSR_HW_STATE_ROM);
-		control_set(image_lo, 0);
-		control_set(image_hi, places[i].high);
-		control_set(load, 1);
-		AWAIT(control_get(state) == TSR_HW_STATE_FAILED);
-		EXPECT_EQ(TSR_HW_FAILURE_IMAGE, control_get(failure));
-		ASSERT_EQ(0, try_bind());
-		EXPECT_TRUE(contains(file_text(LOG), places[i].words));
-	}
+	expect_refusal(1ULL << 63, "is out of reach");
+	expect_refusal(address, "has no header");
+	*header = image.header;
+	header->size = TSR_HW_MAX_IMAGE_SIZE + 1;
+	expect_refusal(address, "has an impossible size");
+	header->size = PAGE;
+	expect_refusal(address, "has the wrong checksum");
 }
 
 TEST_F(firmware, a_sound_image_that_the_boot_rom_refuses_is_blamed_on_dma)
