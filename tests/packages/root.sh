@@ -39,7 +39,7 @@ new_root() {
 	base=$cache/$1
 	root=$base
 	mkdir -p "$cache/root"
-	exec 9>"$cache/lock"
+	exec 9>"$base.lock"
 	flock 9
 	[ -e "$base.complete" ] || bootstrap "$1"
 	cp /etc/resolv.conf "$base/etc/"
