@@ -239,6 +239,10 @@ A call that would wait for a launch which has ended returns that launch's error,
 *TESSERA_CACHE_DIR*
 	The compile cache, by default $XDG_CACHE_HOME/tessera. Empty turns it off.
 
+*TESSERA_TRACE*
+	A file in which to record calls, queueing, copies and execution on one timeline, for Perfetto.
+	If it cannot be written, opening a device and compiling fail.
+
 # LIMITS
 
 A queue takes new work while it has fewer than 512 unfinished commands. A launch is one command, and

@@ -11,6 +11,8 @@ import samples
 
 CARD, OTHER_CARD = "0000:01:00.0", "0000:02:00.0"
 PCI = "/sys/bus/pci/devices"
+DUMP = f"{PCI}/{CARD}/devcoredump/data"
+WITHOUT_CARDS = f"mount -t tmpfs none /sys/class/accel; mount -t tmpfs none {PCI}"
 NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups"
 LOAD_MODULE = "/run/tessera-vm/busybox insmod /run/tessera-vm/tessera.ko"
 PATIENCE_SECONDS = 120
@@ -36,13 +38,19 @@ def quote(name):
     return '"$(printf "' + "".join(f"\\{byte:03o}" for byte in name) + '")"'
 
 
+def apart(*commands):
+    """One command that runs these with mounts of their own."""
+    return "unshare -m sh -ec " + shlex.quote("\n".join(commands))
+
+
 class Guest:
     def __init__(self, build, folder):
         samples.write(folder / "endless.mlir", ENDLESS)
         vm = [build / "tools/tessera-vm/tessera-vm", "--devices=2", "--iommu", "--timeout=1500"]
-        vm += ["--device-memory=256M", "--device-arg=--threads=1"]
+        vm += ["--device-memory=256M", "--device-arg=--threads=1", "--load=pci-stub"]
         pipe = subprocess.PIPE
         self.shell = subprocess.Popen([*vm, "--", "sh"], stdin=pipe, stdout=pipe, cwd=folder)
+        self.folder = folder
         self.started = []
         # Other users may have no way into the build folder.
         files = [build / "tools/tessera/tessera", build / "userspace/libtessera.so.0"]
@@ -89,6 +97,9 @@ class Guest:
 
     def unbind(self, card):
         self.run(f"echo {card} >{PCI}/{card}/driver/unbind")
+
+    def discard_dump(self):
+        self.wait_until(f"echo 1 >{DUMP}; ! test -e {DUMP}")
 
     def inject(self, fault, card=0):
         reply = self.run(f"exec 3<>/dev/tessera-control{card}; echo {fault} >&3; head -1 <&3")

@@ -6,12 +6,11 @@ import re
 
 import pyte
 import pytest
-from guest import CARD, NOBODY
+from guest import CARD, NOBODY, WITHOUT_CARDS, apart
 from prometheus_client.parser import text_string_to_metric_families
 
 MIB = 1 << 20
 ODD_NAME = b'a"\\\n\x1b[2J\xff\xc2\x9b\xc3\xa9z'
-WITHOUT_CARDS = "unshare -m sh -c 'mount -t tmpfs none /sys/class/accel; {}'"
 
 
 def metrics(text):
@@ -142,13 +141,13 @@ def test_metrics_agree_with_sysfs_and_keep_the_time_of_a_process_that_has_gone(g
 
 
 def test_with_no_card_each_command_says_so(guest):
-    assert metrics(guest.run(WITHOUT_CARDS.format("tessera metrics"))) == {
+    assert metrics(guest.run(apart(WITHOUT_CARDS, "tessera metrics"))) == {
         "tessera_cards": [({}, 0)]
     }
     top = "tessera top --interval 0.01"
-    assert json.loads(guest.run(WITHOUT_CARDS.format(f"{top} --json"))) == {"devices": []}
-    assert "no card" in guest.run(WITHOUT_CARDS.format(top))
-    assert "no card" in guest.run(WITHOUT_CARDS.format("tessera reset"), status=1)
+    assert json.loads(guest.run(apart(WITHOUT_CARDS, f"{top} --json"))) == {"devices": []}
+    assert "no card" in guest.run(apart(WITHOUT_CARDS, top))
+    assert "no card" in guest.run(apart(WITHOUT_CARDS, "tessera reset"), status=1)
 
 
 def resets(guest):

@@ -8,7 +8,7 @@ import shlex
 import pytest
 
 COMMANDS = ["run", "compile", "inspect", "layout", "list", "bench"]
-COMMANDS += ["top", "metrics", "reset"]
+COMMANDS += ["top", "metrics", "doctor", "reset", "dump", "cdi", "pci", "regs", "selftest"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -40,6 +40,8 @@ def test_each_command_has_help_and_an_example_that_it_accepts(tessera, command):
         ("compile p", "needs -o FILE.tsr"),
         ("list -x", "no option -x"),
         ("list --json=yes", "takes no value"),
+        ("dump a b", "one FILE at most"),
+        ("dump a --device accel0", "not both"),
         ("top --count 0", "a number from 1"),
         ("top --count -3", '"-3"'),
         ("top --interval 0", "above 0"),

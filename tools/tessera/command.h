@@ -89,7 +89,10 @@ struct command {
 };
 
 extern const struct command bench_command;
+extern const struct command cdi_command;
 extern const struct command compile_command;
+extern const struct command doctor_command;
+extern const struct command dump_command;
 extern const struct command inspect_command;
 extern const struct command layout_command;
 extern const struct command list_command;

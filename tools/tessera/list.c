@@ -13,7 +13,7 @@
 #include "text.h"
 
 #define ROW "%-9s %-8s %-9s %6s %10s %10s %7s %-8s %-9s %-12s %s\n"
-#define WORD_SIZE 16
+#define VERSION_TEXT(info) FORMATTED("%u.%u", (info)->interface_major, (info)->interface_minor)
 #define LOAD_SECONDS 0.2
 
 struct listing {
@@ -33,28 +33,19 @@ static size_t find_card(const struct cards *cards, const char *name)
 	return index;
 }
 
-static const char *version_of(const struct tsr_device_info *info, char text[TEXT_SIZE])
-{
-	snprintf(text, TEXT_SIZE, "%u.%u", info->interface_major, info->interface_minor);
-	return text;
-}
-
 /* Here and below, @info is NULL if the device cannot be opened. */
 static void print_row(const struct usage *usage, const char *name,
 		      const struct tsr_device_info *info, bool is_default)
 {
 	size_t index = find_card(&usage->cards, name);
 	const struct card *card = index < usage->cards.count ? &usage->cards.items[index] : NULL;
-	char load[WORD_SIZE] = "-", threads[WORD_SIZE] = "-";
 
-	if (card)
-		snprintf(load, sizeof(load), "%.1f%%", usage->of_cards[index].load);
-	if (info)
-		snprintf(threads, sizeof(threads), "%u", info->threads);
-	printf(ROW, PRINTABLE(name), info ? info->kind : "unusable", card ? card->state : "-", load,
+	printf(ROW, PRINTABLE(name), info ? info->kind : "unusable", card ? card->state : "-",
+	       card ? FORMATTED("%.1f%%", usage->of_cards[index].load) : "-",
 	       card ? SIZE_TEXT(card_memory_used(card)) : "-",
-	       info ? SIZE_TEXT(info->memory_size) : "-", threads, info ? info->submit : "-",
-	       info ? version_of(info, TEXT_ROOM) : "-", card ? card->location : "-",
+	       info ? SIZE_TEXT(info->memory_size) : "-",
+	       info ? FORMATTED("%u", info->threads) : "-", info ? info->submit : "-",
+	       info ? VERSION_TEXT(info) : "-", card ? card->location : "-",
 	       is_default ? "yes" : "no");
 }
 
@@ -73,7 +64,7 @@ static void report_row(struct listing *listing, const char *name,
 		report_add_text(report, row, "submit", info->submit);
 		report_add_count(report, row, "memory_bytes", info->memory_size);
 		report_add_count(report, row, "threads", info->threads);
-		report_add_text(report, row, "interface", version_of(info, TEXT_ROOM));
+		report_add_text(report, row, "interface", VERSION_TEXT(info));
 		report_add_text(report, row, "location", info->location);
 	} else {
 		report_add_text(report, row, "error", tsr_error_message(error));

@@ -20,7 +20,10 @@ static const struct command *const commands[] = {
 	&list_command,
 	&top_command,
 	&metrics_command,
+	&doctor_command,
 	&reset_command,
+	&dump_command,
+	&cdi_command,
 	/* For bring-up. */
 	&pci_command,
 	&regs_command,

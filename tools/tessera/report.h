@@ -35,4 +35,7 @@ void report_add_text(struct report *report, json_object *parent, const char *key
 /* Prints it and frees it. */
 struct tsr_error *report_finish(struct report *report);
 
+/* The same, but to a file that appears whole or not at all. */
+struct tsr_error *report_save(struct report *report, const char *path);
+
 #endif

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <locale.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,6 +41,16 @@ const char *text_of_size(uint64_t bytes, char text[TEXT_SIZE])
 			 (double)bytes / (double)(1ULL << (10 * unit)), "KMGTPE"[unit - 1]);
 	else
 		snprintf(text, TEXT_SIZE, "%" PRIu64 " B", bytes);
+	return text;
+}
+
+const char *text_format(char text[TEXT_SIZE], const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, TEXT_SIZE, format, args);
+	va_end(args);
 	return text;
 }
 

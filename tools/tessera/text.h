@@ -16,12 +16,16 @@
 #define TYPE_TEXT(tensor) text_of_type(tensor, TEXT_ROOM)
 /* "1.5 MiB" */
 #define SIZE_TEXT(bytes) text_of_size(bytes, TEXT_ROOM)
+/* As by printf(), cut if need be. */
+#define FORMATTED(...) text_format(TEXT_ROOM, __VA_ARGS__)
 /* Any bytes, with ? for each that a terminal of the user's locale might not show as a letter. */
 #define PRINTABLE(bytes) text_printable(bytes, TEXT_ROOM)
 
 const char *text_of_shape(const struct tsr_shape *shape, char text[TEXT_SIZE]);
 const char *text_of_type(const struct tsr_tensor *tensor, char text[TEXT_SIZE]);
 const char *text_of_size(uint64_t bytes, char text[TEXT_SIZE]);
+const char *text_format(char text[TEXT_SIZE], const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
 const char *text_printable(const char *bytes, char text[TEXT_SIZE]);
 
 /* Any bytes, with U+FFFD for what is not UTF-8 and for control characters that JSON lets through. */

@@ -10,6 +10,7 @@
 #include <tessera/error.h>
 
 #define CARD_FOLDER "/sys/class/accel/%s/device"
+#define CARD_DUMP CARD_FOLDER "/devcoredump/data"
 #define CARD_NODE "/dev/accel/%s"
 #define CARD_WORD_SIZE 48
 

@@ -28,7 +28,7 @@ static uint64_t size_field(const char *info, const char *key)
 	return strncmp(unit, " KiB", 4) == 0 ? size << 10 : size;
 }
 
-void clients_name_user(uid_t uid, char name[CLIENT_NAME_SIZE])
+static void name_user(uid_t uid, char name[CLIENT_NAME_SIZE])
 {
 	const struct passwd *entry = getpwuid(uid);
 
@@ -54,7 +54,7 @@ static bool read_client(struct client *client, const char *fd)
 	if (!pseudo_file_read(info, sizeof(info), "/proc/%d/status", client->pid))
 		return false;
 	client->uid = strtoul(pseudo_file_field(info, "Uid:"), NULL, 10);
-	clients_name_user(client->uid, client->user);
+	name_user(client->uid, client->user);
 	return pseudo_file_read(client->command, CLIENT_NAME_SIZE, "/proc/%d/comm", client->pid);
 }
 

@@ -26,7 +26,4 @@ struct tsr_error *clients_read(struct clients *clients, const struct cards *card
 /* NULL if there is none. */
 const struct client *clients_find(const struct clients *clients, uint64_t id);
 
-/* The user's name, or else the number. */
-void clients_name_user(uid_t uid, char name[CLIENT_NAME_SIZE]);
-
 #endif

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 operate_libraries = [libdrm, liburing, zlib]
-foreach name, package : {'ncursesw': 'libncurses-dev'}
+foreach name, package : {'libkmod': 'libkmod-dev', 'ncursesw': 'libncurses-dev'}
   found = dependency(name, required: false)
   if not found.found()
     error('cannot find @0@: on Debian, run apt install pkgconf @1@'.format(name, package))
@@ -11,10 +11,20 @@ endforeach
 operate_dep = declare_dependency(
   sources: files(
     'cards.c',
+    'cdi.c',
     'clients.c',
+    'core_dump.c',
+    'doctor/card.c',
+    'doctor/doctor.c',
+    'doctor/exam.c',
+    'doctor/image.c',
+    'doctor/kernel.c',
+    'doctor/process.c',
+    'dump.c',
     'metrics.c',
     'pseudo_file.c',
     'reset.c',
+    'ring_entries.c',
     'screen.c',
     'table.c',
     'top.c',

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,10 +22,9 @@
 static int ask_driver(const struct card *card)
 {
 	struct drm_tessera_reset request = { 0 };
-	char path[PATH_MAX];
+	const char *path = FORMATTED(CARD_NODE, card->name);
 	int fd, status;
 
-	snprintf(path, sizeof(path), CARD_NODE, card->name);
 	fd = (int)TEMP_FAILURE_RETRY(open(path, O_RDWR | O_CLOEXEC));
 	if (fd < 0)
 		return errno;

@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -15,31 +14,18 @@
 #define BAR_WIDTH 14
 #define LEAST_SHOWN_LOAD 0.05
 
-#define CELL(...) cell(TEXT_ROOM, __VA_ARGS__)
-
-__attribute__((format(printf, 2, 3))) static const char *cell(char text[TEXT_SIZE],
-							      const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(text, TEXT_SIZE, format, args);
-	va_end(args);
-	return text;
-}
-
 static void show_card(const struct card *card, const struct card_usage *usage, table_line_fn *show)
 {
 	char bar[BAR_WIDTH + 1] = "";
 
 	memset(bar, '|', lround(usage->load * BAR_WIDTH / 100));
 	show(card_is_running(card) ? LINE_PLAIN : LINE_ALERT,
-	     CELL(CARD_ROW, card->name, card->state,
-		  CELL("[%-*s] %5.1f%%", BAR_WIDTH, bar, usage->load),
-		  CELL("%s / %s", SIZE_TEXT(card_memory_used(card)),
-		       SIZE_TEXT(card->numbers[CARD_MEMORY_TOTAL])),
-		  CELL("%.0f", usage->commands_per_second),
-		  CELL("%" PRIu64, card->numbers[CARD_RESETS])));
+	     FORMATTED(CARD_ROW, card->name, card->state,
+		       FORMATTED("[%-*s] %5.1f%%", BAR_WIDTH, bar, usage->load),
+		       FORMATTED("%s / %s", SIZE_TEXT(card_memory_used(card)),
+				 SIZE_TEXT(card->numbers[CARD_MEMORY_TOTAL])),
+		       FORMATTED("%.0f", usage->commands_per_second),
+		       FORMATTED("%" PRIu64, card->numbers[CARD_RESETS])));
 }
 
 static void show_process(const struct process_usage *process, const struct card *card,
@@ -49,12 +35,12 @@ static void show_process(const struct process_usage *process, const struct card 
 	uint64_t hundredths = sum->busy_ns / 10000000;
 
 	show(process->load >= LEAST_SHOWN_LOAD ? LINE_BUSY : LINE_PLAIN,
-	     PRINTABLE(CELL(PROCESS_ROW, CELL("%d", sum->pid), sum->user, card->name,
-			    CELL("%.1f%%", process->load),
-			    CELL("%" PRIu64 ":%05.2f", hundredths / 6000,
-				 (double)(hundredths % 6000) / 100),
-			    SIZE_TEXT(sum->device_bytes), SIZE_TEXT(sum->host_bytes),
-			    sum->command)));
+	     PRINTABLE(FORMATTED(PROCESS_ROW, FORMATTED("%d", sum->pid), sum->user, card->name,
+				 FORMATTED("%.1f%%", process->load),
+				 FORMATTED("%" PRIu64 ":%05.2f", hundredths / 6000,
+					   (double)(hundredths % 6000) / 100),
+				 SIZE_TEXT(sum->device_bytes), SIZE_TEXT(sum->host_bytes),
+				 sum->command)));
 }
 
 void table_show_processes(const struct usage *usage, table_line_fn *show)
@@ -66,20 +52,21 @@ void table_show_processes(const struct usage *usage, table_line_fn *show)
 	if (usage->process_count || unseen)
 		show(LINE_PLAIN, "");
 	if (usage->process_count)
-		show(LINE_HEADING, CELL(PROCESS_ROW, "PID", "USER", "CARD", "LOAD", "TIME",
-					"DEVICE MEM", "HOST MEM", "COMMAND"));
+		show(LINE_HEADING, FORMATTED(PROCESS_ROW, "PID", "USER", "CARD", "LOAD", "TIME",
+					     "DEVICE MEM", "HOST MEM", "COMMAND"));
 	for (size_t i = 0; i < usage->process_count; i++)
 		show_process(&usage->processes[i],
 			     &usage->cards.items[usage->processes[i].sum.card], show);
 	if (unseen)
-		show(LINE_PLAIN,
-		     CELL("Not shown: %" PRIu64 " context%s of other users or other containers.",
-			  unseen, plural(unseen)));
+		show(LINE_PLAIN, FORMATTED("Not shown: %" PRIu64
+					   " context%s of other users or other containers.",
+					   unseen, plural(unseen)));
 }
 
 void table_show(const struct usage *usage, table_line_fn *show)
 {
-	show(LINE_HEADING, CELL(CARD_ROW, "CARD", "STATE", "LOAD", "MEMORY", "CMD/S", "RESETS"));
+	show(LINE_HEADING,
+	     FORMATTED(CARD_ROW, "CARD", "STATE", "LOAD", "MEMORY", "CMD/S", "RESETS"));
 	for (size_t i = 0; i < usage->cards.count; i++)
 		show_card(&usage->cards.items[i], &usage->of_cards[i], show);
 	if (!usage->cards.count)
