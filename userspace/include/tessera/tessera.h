@@ -22,6 +22,7 @@
 #include <tessera/executable.h>
 #include <tessera/feed.h>
 #include <tessera/file.h>
+#include <tessera/group.h>
 #include <tessera/memory.h>
 #include <tessera/program.h>
 #include <tessera/queue.h>
