@@ -353,6 +353,10 @@ enum tsr_hw_status {
 	TSR_HW_BAD_CHANNEL = 12, /* its counters are impossible */
 	TSR_HW_END_OF_STREAM = 13, /* the other end of a channel is closed */
 	TSR_HW_CHANNEL_FAILED = 14, /* the other end of a channel has failed */
+	/* For these, the detail is the peer's number among the participants of the program. */
+	TSR_HW_PEER_FAILED = 15, /* it has failed or gone, or there is no channel to it */
+	TSR_HW_PEER_TIMED_OUT = 16, /* it made no progress for the program's time limit */
+	TSR_HW_PEER_MISMATCH = 17, /* it sent a part of another collective */
 };
 
 #define TSR_HW_NOWHERE 0xffffffff

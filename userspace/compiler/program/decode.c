@@ -191,6 +191,11 @@ static void decode_signature(struct decoder *d)
 	program->channels = allocate(d, info->channel_count, sizeof(*program->channels));
 	for (size_t i = 0; i < info->channel_count && !d->error; i++)
 		take_channel(d, &program->channels[i]);
+
+	info->replicas = d->left ? take_number(d, 4) : 1;
+	info->partitions = d->left ? take_number(d, 4) : 1;
+	require(d, info->replicas && info->partitions &&
+			   info->replicas <= TSR_MAX_PARTICIPANTS / info->partitions);
 }
 
 static void decode_options(struct decoder *d)

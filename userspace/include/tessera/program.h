@@ -17,6 +17,9 @@
 extern "C" {
 #endif
 
+/* The most replicas times partitions. */
+#define TSR_MAX_PARTICIPANTS 1024
+
 struct tsr_program;
 
 enum tsr_compile_flags {
@@ -28,12 +31,16 @@ enum tsr_compile_flags {
 /* @text is the program after the pass if print_after asked for it, and otherwise NULL. */
 typedef void tsr_pass_fn(void *context, const char *pass, uint64_t nanoseconds, const char *text);
 
-/* Zero is the default of each field. A .tsr file has its own function and layouts. */
+/* Zero is the default of each field. A .tsr file has its own function, layouts and counts. */
 struct tsr_compile_options {
 	size_t size; /* sizeof(struct tsr_compile_options) */
 	uint64_t flags;
 	const char *source_name; /* for messages; by default the path, or "program" */
 	const char *function; /* by default "main", or else the only public function */
+
+	/* By default mhlo.num_replicas and mhlo.num_partitions of the module, or else 1. */
+	size_t replicas;
+	size_t partitions;
 
 	/*
 	 * By position: a layout such as "{0,1:T(8,128)}", or "auto" to have the compiler choose.
@@ -82,6 +89,13 @@ struct tsr_program_info {
 	size_t instruction_count;
 	size_t token_arg_count;
 	size_t token_result_count;
+
+	/*
+	 * It runs on replicas * partitions devices, each with the arguments and results above. The
+	 * participant numbered replica * partitions + partition is one of them.
+	 */
+	size_t replicas;
+	size_t partitions;
 
 	/* Bytes of device memory, besides the arguments and results. */
 	uint64_t code_size;
