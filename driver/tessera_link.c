@@ -237,6 +237,8 @@ int tessera_status_errno(struct tessera_device *tdev, u32 status)
 		[TSR_HW_BAD_PROGRAM] = ENOEXEC,	  [TSR_HW_BAD_TABLE] = EBADMSG,
 		[TSR_HW_UNBOUNDED] = EDEADLK,	  [TSR_HW_BAD_CHANNEL] = EPROTO,
 		[TSR_HW_END_OF_STREAM] = ENODATA, [TSR_HW_CHANNEL_FAILED] = EPIPE,
+		[TSR_HW_PEER_FAILED] = ENOLINK,	  [TSR_HW_PEER_TIMED_OUT] = ETIME,
+		[TSR_HW_PEER_MISMATCH] = EBADE,
 	};
 
 	if (status < ARRAY_SIZE(errors) && errors[status])

@@ -65,6 +65,9 @@ static int result(struct ticket *ticket)
 		[TSR_HW_BAD_ACCESS] = EACCES,	 [TSR_HW_BAD_TABLE] = EBADMSG,
 		[TSR_HW_BAD_CHANNEL] = EPROTO,	 [TSR_HW_END_OF_STREAM] = ENODATA,
 		[TSR_HW_CHANNEL_FAILED] = EPIPE,
+		[TSR_HW_PEER_FAILED] = ENOLINK,
+		[TSR_HW_PEER_TIMED_OUT] = ETIME,
+		[TSR_HW_PEER_MISMATCH] = EBADE,
 	};
 
 	while (ticket->result == UNFINISHED && path.by_uring) {

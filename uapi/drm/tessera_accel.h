@@ -72,6 +72,9 @@ extern "C" {
  * TSR_HW_BAD_CHANNEL     EPROTO
  * TSR_HW_END_OF_STREAM   ENODATA
  * TSR_HW_CHANNEL_FAILED  EPIPE
+ * TSR_HW_PEER_FAILED     ENOLINK
+ * TSR_HW_PEER_TIMED_OUT  ETIME
+ * TSR_HW_PEER_MISMATCH   EBADE
  * any other              EREMOTEIO
  * ====================== ===========
  */

@@ -79,6 +79,9 @@ static const char *const statuses[] = {
 	[TSR_HW_BAD_CHANNEL] = "bad channel",
 	[TSR_HW_END_OF_STREAM] = "end of stream",
 	[TSR_HW_CHANNEL_FAILED] = "channel failed",
+	[TSR_HW_PEER_FAILED] = "peer failed",
+	[TSR_HW_PEER_TIMED_OUT] = "peer timed out",
+	[TSR_HW_PEER_MISMATCH] = "peer mismatch",
 };
 
 void entry_print_status(uint64_t status)
