@@ -63,6 +63,12 @@ Runs a program once. A run that fails writes nothing. It takes *--device*, *--fu
 *--profile*
 	Print each instruction's time and its place in the source.
 
+*--compare* _DEVICE_
+	Run there too, and name the first instruction whose results differ. *--out* is then optional.
+
+*--tolerance* _FRACTION_
+	In that comparison, let floats differ by this share of a tensor's largest magnitude.
+
 ## tessera compile PROGRAM
 
 Compiles a program to a file that runs on any device. It takes *--function*, *--arg-layout*,
@@ -99,6 +105,43 @@ Lists the devices, and fails with the reason if one cannot be opened. It takes *
 ## tessera bench
 
 Measures launches, copies and feeds for a few seconds. It takes *--device* and *--json*.
+
+## tessera top
+
+Shows each card's state, load and memory, and each process's share. On a terminal it goes on until
+*q* is pressed; *m* sorts by memory and *l* by load. Elsewhere it reports once. Only root sees other
+users' processes. It takes *--device* and *--json*, and:
+
+*--interval* _SECONDS_
+	The time that each report covers; 1 by default.
+
+*--count* _N_
+	Print _N_ reports and end. In JSON, each is one line.
+
+## tessera metrics
+
+Prints the counters of the cards and their processes in Prometheus's text format. It takes *--device*.
+
+## tessera doctor
+
+Checks what a device needs of the kernel, the module, the firmware and the user, and gives the fix for
+each fault. It changes nothing, and fails if it finds a fault. It takes *--json*.
+
+## tessera reset
+
+Restarts a card, as root. Every process that has it open gets an error. It takes *--device*.
+
+## tessera dump [FILE]
+
+Decodes a saved core dump, or, as root, the one that the kernel keeps for five minutes after a card
+fails. It takes *--device*.
+
+## tessera cdi
+
+Prints a Container Device Interface file, with the devices _tessera/card=accelN_ and _tessera/card=all_.
+
+*-o*, *--output* _FILE_
+	Replace this file instead, in one step.
 
 ## tessera pci
 
