@@ -12,7 +12,9 @@ trap 'rm -rf "$draft"' EXIT
 "$python" -m pip wheel --quiet --no-build-isolation --no-deps --no-index --wheel-dir "$draft" \
 	-Cbuild-dir=build/python-wheel .
 rm -rf build/wheel
-"$python" -m auditwheel repair --strip --wheel-dir build/wheel "$draft"/*.whl >"$draft/log" 2>&1 || {
+# Open MPI must be the one that mpirun belongs to, so it stays outside.
+"$python" -m auditwheel repair --strip --exclude libmpi.so.40 --wheel-dir build/wheel \
+	"$draft"/*.whl >"$draft/log" 2>&1 || {
 	cat "$draft/log" >&2
 	exit 1
 }

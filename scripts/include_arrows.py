@@ -23,6 +23,7 @@ ARROWS: dict[str, tuple[str, ...]] = {
     "userspace/files": (*BASE, "userspace/layout"),
     "userspace/trace": BASE,
     "userspace/compiler": (*BASE, "uapi", "userspace/layout", "userspace/files", "userspace/trace"),
+    "userspace/mpi": (),
     "userspace/runtime": ("userspace", "uapi", HOST_PORT),
     "userspace/pjrt": (PUBLIC,),
     "tools/tessera": (PUBLIC, "uapi"),

@@ -7,6 +7,7 @@ subdir('layout')
 subdir('files')
 subdir('compiler')
 subdir('runtime')
+subdir('mpi')
 subdir('pjrt')
 
 firmware_headers = firmware_dep.partial_dependency(includes: true)
@@ -27,6 +28,19 @@ internal_dep = declare_dependency(
 
 if get_option('python')
   subdir('python')
+endif
+
+# It is built in this folder, since libtessera looks for it beside itself.
+if open_mpi.found()
+  shared_module('tessera_mpi', mpi_sources,
+    include_directories: userspace_inc,
+    dependencies: open_mpi,
+    install: true,
+    install_dir: (get_option('python') ? python.get_install_dir() : get_option('libdir')) / 'tessera',
+  )
+endif
+
+if get_option('python')
   subdir_done()
 endif
 
