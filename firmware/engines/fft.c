@@ -116,6 +116,25 @@ static void make_tables(const struct transform *transform, int64_t first, int64_
 	}
 }
 
+/* Between F32 and F64. A map would overrun less than a chunk. */
+static void convert(const struct fft_plan *plan, void *to, enum tsr_isa_type to_type, void *from,
+		    enum tsr_isa_type from_type, int64_t count)
+{
+	struct tsr_grid out = { to, 0, tsr_elements[to_type].size };
+	struct tsr_grid in = { from, 0, tsr_elements[from_type].size };
+
+	if (count >= TSR_CHUNK) {
+		plan->simd->converts->between[from_type][to_type](&out, &in, &in, &in, 1, count);
+		return;
+	}
+	for (int64_t i = 0; i < count; i++) {
+		if (to_type == TSR_ISA_F32)
+			((float *)to)[i] = (float)((double *)from)[i];
+		else
+			((double *)to)[i] = ((float *)from)[i];
+	}
+}
+
 /* Copies positions between @operand and @array. */
 static void exchange(const struct transform *transform, int operand, double *array, int64_t first,
 		     int64_t end)
@@ -133,16 +152,16 @@ static void exchange(const struct transform *transform, int operand, double *arr
 	array += first * width;
 	grid = (struct tsr_grid){ staged ? (char *)stage : (char *)array, width * size, size };
 	if (operand >= 2) {
-		for (int64_t i = 0; staged && i < count; i++)
-			stage[i] = (float)array[i];
+		if (staged)
+			convert(plan, stage, TSR_ISA_F32, array, TSR_ISA_F64, count);
 		tsr_matrix_write(plan->simd, matrix, base, &tile, &grid);
 		return;
 	}
 	if (staged && plan->chirp)
 		memset(stage, 0, count * sizeof(*stage));
 	tsr_matrix_read(plan->simd, matrix, base, &tile, &grid);
-	for (int64_t i = 0; staged && i < count; i++)
-		array[i] = stage[i];
+	if (staged)
+		convert(plan, array, TSR_ISA_F64, stage, TSR_ISA_F32, count);
 }
 
 /* Multiplies each row at @position by c + is, after multiplying its imaginary part by @sign. */
