@@ -8,6 +8,8 @@
 #include "engines/kernel.h"
 
 #define CACHE_LINE 64
+#define CHAIN_BYTES 192
+#define CHAIN_LINES 4
 #define PREFETCH_AHEAD 2048 /* bytes */
 
 static inline struct tsr_grid *values_of(const struct tsr_frame *frame)
@@ -143,13 +145,15 @@ static void store(const struct tsr_frame *frame, const struct tsr_step *step,
 		tsr_matrix_write(simd, matrix, base, tile, value);
 }
 
-static void fill(const struct tsr_frame *frame, const struct tsr_step *step,
-		 const struct tsr_grid *value)
+static void fill(const struct tsr_grid *value, const struct tsr_step *step)
 {
-	uint32_t word = step->bits;
-	struct tsr_grid from = { .at = step->size == 4 ? (char *)&word : (char *)&step->bits };
+	uint64_t word = step->size == 4 ? (uint32_t)step->bits * 0x100000001ull : step->bits;
+	uint64_t *words = (uint64_t *)value->at;
 
-	frame->kernel->simd->moves->to_chunk[step->size == 4 ? 2 : 3](value, &from, 1, 1);
+	for (int i = 0; i < TSR_CHUNK / 2; i++)
+		words[i] = word;
+	for (int i = TSR_CHUNK / 2; step->size == 8 && i < TSR_CHUNK; i++)
+		words[i] = word;
 }
 
 void tsr_fold_lines(tsr_map_fn *map, const struct tsr_grid *to, const struct tsr_grid *from,
@@ -193,6 +197,35 @@ static void reduce(const struct tsr_frame *frame, const struct tsr_step *step,
 		kernel->simd->moves->by_shift[step->size == 8 ? 3 : 2](total, from, 1, tile->lanes);
 }
 
+static inline void place_result(const struct tsr_frame *frame, const struct tsr_step *step,
+				const struct tsr_tile *tile, struct tsr_grid *value)
+{
+	if (step->operand == TSR_NO_OPERAND || !find_in_place(frame, step, tile, value))
+		*value = register_of(frame, step);
+}
+
+/* A chain takes one line at a time, which does not pay for many short ones. */
+static bool run_chain(const struct tsr_frame *frame, const struct tsr_step *step,
+		      const struct tsr_tile *tile)
+{
+	const struct tsr_kernel *kernel = frame->kernel;
+	const struct tsr_chain *chain = step->chain;
+	int64_t bytes = tsr_most(tile->lanes, TSR_CHUNK) * step->size;
+	struct tsr_grid *values = values_of(frame);
+
+	if (bytes < CHAIN_BYTES && tile->lines > CHAIN_LINES)
+		return false;
+	for (const struct tsr_link *link = chain->links; link < chain->links + chain->length;
+	     link++) {
+		if (link->flags & TSR_LINK_STORE && link->result < TSR_SPILLED)
+			place_result(frame, &kernel->steps[link->result], tile,
+				     &values[link->result]);
+	}
+	kernel->simd->chain(chain, values, frame->memory + kernel->slots_offset - TSR_FRAME_SPILLS,
+			    tile->lines, bytes);
+	return true;
+}
+
 void tsr_frame_run(const struct tsr_frame *frame, const struct tsr_tile *tile, uint32_t when)
 {
 	const struct tsr_step *step = frame->kernel->steps, *end = step + frame->kernel->num_steps;
@@ -204,10 +237,11 @@ void tsr_frame_run(const struct tsr_frame *frame, const struct tsr_tile *tile, u
 		if (!(step->when & when))
 			continue;
 		part = extent_of(step, tile);
-		if (step->kind == TSR_STEP_MAP) {
-			if (step->operand == TSR_NO_OPERAND ||
-			    !find_in_place(frame, step, &part, value))
-				*value = register_of(frame, step);
+		if (step->kind == TSR_STEP_MAP && step->chain && run_chain(frame, step, &part)) {
+			value += step->chain->length - 1;
+			step += step->chain->length - 1;
+		} else if (step->kind == TSR_STEP_MAP) {
+			place_result(frame, step, &part, value);
 			step->map(value, &values[step->from[0]], &values[step->from[1]],
 				  &values[step->from[2]], part.lines, part.lanes);
 		} else if (step->kind == TSR_STEP_LOAD) {
@@ -221,7 +255,7 @@ void tsr_frame_run(const struct tsr_frame *frame, const struct tsr_tile *tile, u
 			if (step->kind == TSR_STEP_REDUCE)
 				reduce(frame, step, tile, value);
 			else
-				fill(frame, step, value);
+				fill(value, step);
 		}
 	}
 }

@@ -4,16 +4,12 @@
 
 #include <string.h>
 
+#include "engines/kernel_chains.h"
 #include "engines/kernel_steps.h"
 
 #define CHUNK_BYTES (TSR_CHUNK * sizeof(uint64_t))
 #define LONGEST_TILE (16 * TSR_SLICE_COST)
-
-static bool has_operands(const struct tsr_step *step)
-{
-	return step->kind == TSR_STEP_MAP || step->kind == TSR_STEP_STORE ||
-	       step->kind == TSR_STEP_REDUCE;
-}
+#define NO_SLOT TSR_SPILLED /* past the spills, so that a chain uses the step's own register */
 
 /* Whether the value is made anew for each tile of a row. */
 static bool is_transient(const struct tsr_kernel *kernel, const struct tsr_step *step)
@@ -33,7 +29,7 @@ static void count_passes(struct tsr_kernel *kernel)
 	}
 }
 
-/* A transient value is made again in each pass that uses it. A step that none uses never runs. */
+/* A transient value is made again in each pass that uses it. */
 static void schedule(struct tsr_kernel *kernel, uint16_t *last_use)
 {
 	for (uint32_t i = kernel->num_steps; i--;) {
@@ -43,14 +39,12 @@ static void schedule(struct tsr_kernel *kernel, uint16_t *last_use)
 			step->when = !kernel->row || is_transient(kernel, step) ?
 					     TSR_WHEN_DURING(kernel->num_passes - 1) :
 					     TSR_WHEN_AFTER;
-		else if (!last_use[i])
-			continue;
 		else if (step->kind == TSR_STEP_REDUCE)
 			step->when = TSR_WHEN_DURING(step->level - 1);
 		else if (!is_transient(kernel, step))
 			step->when = step->varies ? TSR_WHEN_BEFORE(step->level) : TSR_WHEN_ONCE;
 
-		for (int j = 0; has_operands(step) && j < 3; j++) {
+		for (int j = 0; tsr_step_has_operands(step) && j < 3; j++) {
 			struct tsr_step *from = &kernel->steps[step->from[j]];
 
 			if (!last_use[step->from[j]])
@@ -110,42 +104,99 @@ static void work_in_place(struct tsr_kernel *kernel, const struct tsr_kernel_sou
 	}
 }
 
-/*
- * The most recently freed slot is taken first, as it is in the cache. A step may overwrite an
- * operand that ends with it, if their elements are at the same places.
- */
-static void share_slots(struct tsr_kernel *kernel, uint16_t *last_use, uint16_t *free_slots)
-{
-	uint32_t num_free = 0;
+/* The slots that no step holds. The most recently freed is on top, as it is in the cache. */
+struct free_slots {
+	uint16_t *slots;
+	uint32_t count;
+	uint32_t resting; /* after those: they are free once the chain has ended */
+};
 
+static void release(struct free_slots *free, uint16_t slot, bool at_once)
+{
+	uint16_t *top = &free->slots[free->count];
+
+	top[free->resting] = slot;
+	if (!at_once) {
+		free->resting++;
+		return;
+	}
+	top[free->resting] = *top;
+	*top = slot;
+	free->count++;
+}
+
+static uint16_t take_slot(struct tsr_kernel *kernel, struct free_slots *free)
+{
+	uint16_t slot;
+
+	if (!free->count)
+		return kernel->num_slots++;
+	slot = free->slots[--free->count];
+	free->slots[free->count] = free->slots[free->count + free->resting];
+	return slot;
+}
+
+/*
+ * A step may overwrite an operand that ends with it, if their elements are at the same places. So
+ * may the rest of its chain, which does not finish one step before it starts the next.
+ */
+static void share_slots(struct tsr_kernel *kernel, const uint16_t *last_use, uint16_t *spare)
+{
+	struct free_slots free = { .count = 0 };
+
+	free.slots = spare;
 	kernel->num_slots = kernel->num_reductions > 0;
 	for (uint32_t i = 0; i < kernel->num_steps; i++) {
 		struct tsr_step *step = &kernel->steps[i];
-		bool needs = is_transient(kernel, step) && step->when &&
-			     step->kind != TSR_STEP_STORE && step->kind != TSR_STEP_GIVEN;
-		uint16_t ended[3];
-		int num_ended = 0;
 
-		kernel->num_kept += step->varies && !is_transient(kernel, step);
-		for (int j = 0; has_operands(step) && j < 3; j++) {
-			const struct tsr_step *from = &kernel->steps[step->from[j]];
-
-			if (last_use[step->from[j]] != i || !is_transient(kernel, from) ||
-			    from->kind == TSR_STEP_GIVEN)
-				continue;
-			last_use[step->from[j]] = 0;
-			if (needs && from->size == step->size && from->varies == step->varies &&
-			    !from->may_repeat) {
-				step->slot = from->slot;
-				needs = false;
-			} else {
-				ended[num_ended++] = from->slot;
-			}
+		if (!step->continues) {
+			free.count += free.resting;
+			free.resting = 0;
 		}
-		if (needs)
-			step->slot = num_free ? free_slots[--num_free] : kernel->num_slots++;
-		while (num_ended)
-			free_slots[num_free++] = ended[--num_ended];
+		kernel->num_kept += step->varies && !is_transient(kernel, step);
+		for (int j = 0; tsr_step_has_operands(step) && j < 3; j++) {
+			const uint16_t *at = step->from;
+			const struct tsr_step *from = &kernel->steps[at[j]];
+
+			if (last_use[at[j]] != i || !is_transient(kernel, from) ||
+			    from->kind == TSR_STEP_GIVEN || (j && at[j] == at[0]) ||
+			    (j > 1 && at[j] == at[1]))
+				continue;
+			release(&free, from->slot,
+				from->size == step->size && from->varies == step->varies &&
+					!from->may_repeat);
+		}
+		if (is_transient(kernel, step) && step->kind != TSR_STEP_STORE &&
+		    step->kind != TSR_STEP_GIVEN)
+			step->slot = take_slot(kernel, &free);
+		else
+			step->slot = NO_SLOT;
+	}
+}
+
+/* Loads and outputs mostly stay where they lie, and a chain keeps most of its values to itself. */
+static void count_busy_slots(struct tsr_kernel *kernel, const struct tsr_kernel_source *source,
+			     uint16_t *busy)
+{
+	const struct tsr_link *link = NULL;
+
+	memset(busy, 0, kernel->num_slots * sizeof(*busy));
+	for (uint32_t i = 0; i < kernel->num_steps; i++) {
+		const struct tsr_step *step = &kernel->steps[i];
+		bool written = false;
+
+		if (step->kind == TSR_STEP_MAP) {
+			link = step->chain ? step->chain->links : step->continues ? link + 1 : NULL;
+			written = step->operand == TSR_NO_OPERAND && (!link || link->result == i);
+		} else if (step->kind == TSR_STEP_LOAD) {
+			const struct tsr_matrix *matrix = &source->matrices[step->operand];
+
+			/* With several passes, what lies in memory should stay in the cache too. */
+			written = step->copy || matrix->iota ||
+				  matrix->lanes.stride != step->size || kernel->num_passes > 1;
+		}
+		if (written && is_transient(kernel, step))
+			kernel->num_busy += !busy[step->slot]++;
 	}
 }
 
@@ -154,22 +205,29 @@ bool tsr_kernel_compile(struct tsr_kernel *kernel, const struct tsr_simd *simd,
 {
 	size_t most = (size_t)TSR_STEPS_PER_VOP * source->num_vops;
 	struct tsr_step *draft =
-		arena->heap->alloc(arena->heap, most * (sizeof(*draft) + 2 * sizeof(uint16_t)));
+		arena->heap->alloc(arena->heap, 2 * most * (sizeof(*draft) + sizeof(uint16_t)));
 	uint16_t *last_use, *spare;
+	bool linked;
 
 	if (!draft)
 		return false;
-	last_use = (uint16_t *)(draft + most);
+	last_use = (uint16_t *)(draft + 2 * most);
 	spare = last_use + most;
 	*kernel =
 		(struct tsr_kernel){ .simd = simd, .steps = draft, .row = source->row, .cost = 1 };
 	tsr_kernel_translate(kernel, source, spare);
+	tsr_kernel_reorder(kernel, draft + most, spare);
 	count_passes(kernel);
 	schedule(kernel, last_use);
 	work_in_place(kernel, source, last_use);
+	tsr_kernel_find_chains(kernel);
 	share_slots(kernel, last_use, spare);
+	linked = tsr_kernel_make_chains(kernel, arena, last_use);
+	if (linked)
+		count_busy_slots(kernel, source, spare);
 
-	kernel->steps = tsr_fw_arena_alloc(arena, kernel->num_steps * sizeof(*draft));
+	kernel->steps =
+		linked ? tsr_fw_arena_alloc(arena, kernel->num_steps * sizeof(*draft)) : NULL;
 	if (kernel->steps)
 		memcpy(kernel->steps, draft, kernel->num_steps * sizeof(*draft));
 	arena->heap->free(arena->heap, draft);
@@ -178,12 +236,14 @@ bool tsr_kernel_compile(struct tsr_kernel *kernel, const struct tsr_simd *simd,
 
 static int64_t values_size(const struct tsr_kernel *kernel)
 {
-	return tsr_whole(kernel->num_steps * (int64_t)sizeof(struct tsr_grid), 64);
+	return tsr_whole(kernel->num_steps * (int64_t)sizeof(struct tsr_grid), 64) +
+	       TSR_FRAME_SPILLS;
 }
 
 /* Any kernel has room for one chunk in each register. */
 _Static_assert((TSR_STEPS_PER_VOP * TSR_ISA_MAX_KERNEL_OPS + 2) *
-			       (sizeof(struct tsr_grid) + CHUNK_BYTES) <=
+				       (sizeof(struct tsr_grid) + CHUNK_BYTES) +
+			       TSR_FRAME_SPILLS <=
 		       TSR_FRAME_SIZE,
 	       "a frame is too small");
 
@@ -191,7 +251,7 @@ int64_t tsr_kernel_capacity(const struct tsr_kernel *kernel, int64_t cache)
 {
 	int64_t room = (int64_t)TSR_FRAME_SIZE - values_size(kernel) -
 		       kernel->num_steps * (int64_t)CHUNK_BYTES;
-	int64_t elements = cache / ((kernel->num_slots + 1) * (int64_t)kernel->widest);
+	int64_t elements = cache / ((kernel->num_busy + 2) * (int64_t)kernel->widest);
 
 	elements = tsr_most(elements, 256);
 	elements = tsr_least(elements, room / ((kernel->num_slots + kernel->num_kept + 1) *

@@ -6,10 +6,12 @@
 #ifndef TSR_ENGINES_KERNEL_H
 #define TSR_ENGINES_KERNEL_H
 
+#include "engines/chain.h"
 #include "engines/matrix.h"
 
 /* A frame takes at most this much from the start of the scratch memory. */
 #define TSR_FRAME_SIZE ((size_t)5 << 18)
+#define TSR_FRAME_SPILLS ((int64_t)TSR_SPILLS * TSR_SPILL_SIZE)
 
 /* Costs are in sixteenths of a nanosecond. A slice aims at this one. */
 #define TSR_COST_OF_NS 16
@@ -41,12 +43,14 @@ enum tsr_step_kind {
 };
 
 #define TSR_NO_OPERAND 0xff
+#define TSR_NO_LINK 0xff
 
 struct tsr_step {
 	tsr_map_fn *map; /* of a reduction: what combines two results */
 	union {
 		uint64_t bits; /* of a constant */
 		tsr_map_fn *across; /* of a reduction along lanes */
+		const struct tsr_chain *chain; /* of a map: one that starts with it, or NULL */
 	};
 	uint32_t when;
 	uint32_t offset; /* of its register in the frame */
@@ -57,16 +61,25 @@ struct tsr_step {
 	uint8_t varies; /* enum tsr_along */
 	uint8_t level; /* the passes that must end before its value is known */
 	uint8_t operand; /* what it loads or stores; for a map, an output that it may write itself */
+	uint8_t link; /* its operation in a chain */
+	bool continues; /* the chain of the step before */
 	bool lone; /* only one operation uses it */
 	bool may_repeat; /* a load that varies along lanes, but not within most tiles */
 	bool copy; /* a load that may not use memory in place */
 };
+
+static inline bool tsr_step_has_operands(const struct tsr_step *step)
+{
+	return step->kind == TSR_STEP_MAP || step->kind == TSR_STEP_STORE ||
+	       step->kind == TSR_STEP_REDUCE;
+}
 
 struct tsr_kernel {
 	const struct tsr_simd *simd;
 	struct tsr_step *steps;
 	uint32_t num_steps;
 	uint32_t num_slots; /* registers that steps share */
+	uint32_t num_busy; /* those of them that are likely to be written */
 	uint32_t num_kept; /* registers that last for a whole row */
 	uint32_t num_reductions;
 	uint32_t num_passes; /* over the row; at least one */
@@ -96,7 +109,7 @@ struct tsr_frame {
 	const struct tsr_kernel *kernel;
 	const struct tsr_matrix *matrices;
 	char *const *bases;
-	char *memory; /* starts with a grid for the value of each step */
+	char *memory; /* has a grid for the value of each step, the spills, and the registers */
 	struct tsr_grid given;
 	int64_t pitch; /* lanes between lines of a register; with no row, any that fits the slots */
 	bool again; /* reductions go on from an earlier tile */

@@ -8,7 +8,7 @@
 #include "engines/vop.h"
 
 enum cost {
-	COST_FUSED = 0, /* the step that it replaces has been counted */
+	COST_FUSED = -1, /* the two steps that it replaces have been counted */
 	COST_PLAIN = 1,
 	COST_MEMORY = 3,
 	COST_DIVIDE = 4,
@@ -166,72 +166,34 @@ static uint16_t compute(struct tsr_kernel *kernel, const struct tsr_isa_vop *vop
 	return append_map(kernel, map, vop->type, from, cost);
 }
 
-/* The step for @vop's operand, if that is @code and can be done as a part of @vop. */
-static const struct tsr_step *absorbable(const struct tsr_kernel *kernel,
-					 const struct tsr_kernel_source *source,
-					 const struct tsr_isa_vop *vop, const uint16_t *from,
-					 unsigned int operand, enum tsr_isa_vop_code code)
+/* The step for operand @i of @vop, if that is @code and has no other use. */
+static const struct tsr_step *lone_step(const struct tsr_kernel *kernel,
+					const struct tsr_kernel_source *source,
+					const struct tsr_isa_vop *vop, const uint16_t *from,
+					unsigned int i, enum tsr_isa_vop_code code)
 {
-	const struct tsr_step *step = &kernel->steps[from[operand]];
+	const struct tsr_step *step = &kernel->steps[from[i]];
 
-	/* What varies less than the result is cheaper by itself. */
-	if (source->vops[tsr_vop_operand(vop, operand)].code != code || !step->lone ||
-	    kernel->steps[from[!operand]].varies & ~step->varies)
-		return NULL;
-	return step;
+	return source->vops[tsr_vop_operand(vop, i)].code == code && step->lone ? step : NULL;
 }
 
-static tsr_map_fn *with_operands(tsr_map_fn *map, uint16_t *from, uint16_t a, uint16_t b,
-				 uint16_t c)
+/* Whether @vop joins two shifts of one value, as a rotation does. Then changes @from to suit. */
+static bool joins_shifts(const struct tsr_kernel *kernel, const struct tsr_kernel_source *source,
+			 const struct tsr_isa_vop *vop, uint16_t *from)
 {
-	memcpy(from, (uint16_t[]){ a, b, c }, 3 * sizeof(*from));
-	return map;
-}
+	for (unsigned int i = 0; vop->type <= TSR_ISA_U32 && vop->code == TSR_VOP_OR && i < 2;
+	     i++) {
+		const struct tsr_step *left = lone_step(kernel, source, vop, from, i, TSR_VOP_SHL);
+		const struct tsr_step *right =
+			lone_step(kernel, source, vop, from, !i, TSR_VOP_SHR);
 
-static bool is_rotation(const struct tsr_kernel *kernel, const struct tsr_step *step)
-{
-	const struct tsr_step *left = &kernel->steps[step->from[1]];
-	const struct tsr_step *right = &kernel->steps[step->from[2]];
-
-	return step->kind == TSR_STEP_MAP && step->map == kernel->simd->fusions->shifts &&
-	       left->kind == TSR_STEP_CONSTANT && right->kind == TSR_STEP_CONSTANT &&
-	       left->bits < 32 && right->bits < 32 && left->bits + right->bits == 32;
-}
-
-/* Finds one step for @vop and what makes its operands, and changes @from to suit. Or NULL. */
-static tsr_map_fn *fuse(const struct tsr_kernel *kernel, const struct tsr_kernel_source *source,
-			const struct tsr_isa_vop *vop, uint16_t *from)
-{
-	const struct tsr_simd_fusions *fusions = kernel->simd->fusions;
-	bool pairs = vop->code >= TSR_VOP_ADD && vop->code <= TSR_VOP_MUL;
-	bool words = vop->type <= TSR_ISA_U32;
-	const struct tsr_step *inner, *right;
-
-	for (unsigned int i = 0; words && vop->code == TSR_VOP_OR && i < 2; i++) {
-		inner = absorbable(kernel, source, vop, from, i, TSR_VOP_SHL);
-		right = absorbable(kernel, source, vop, from, !i, TSR_VOP_SHR);
-		if (inner && right && inner->from[0] == right->from[0])
-			return with_operands(fusions->shifts, from, inner->from[0], inner->from[1],
-					     right->from[1]);
+		if (left && right && left->from[0] == right->from[0]) {
+			memcpy(from, (uint16_t[]){ left->from[0], left->from[1], right->from[1] },
+			       sizeof(left->from));
+			return true;
+		}
 	}
-	for (unsigned int i = 0; words && vop->code == TSR_VOP_XOR && i < 2; i++) {
-		inner = absorbable(kernel, source, vop, from, i, TSR_VOP_OR);
-		if (inner && is_rotation(kernel, inner))
-			return with_operands(fusions->mix, from, inner->from[0], inner->from[1],
-					     from[!i]);
-	}
-	for (unsigned int i = 0; pairs && i < 2; i++) {
-		int code = source->vops[tsr_vop_operand(vop, i)].code;
-		int outer = i && vop->code == TSR_VOP_SUB ? 3 : vop->code - TSR_VOP_ADD;
-
-		inner = absorbable(kernel, source, vop, from, i, code);
-		if (inner && code >= TSR_VOP_ADD && code <= TSR_VOP_MUL &&
-		    inner->map == kernel->simd->arithmetic->of[code][vop->type] &&
-		    fusions->pairs[vop->type][outer][code - TSR_VOP_ADD])
-			return with_operands(fusions->pairs[vop->type][outer][code - TSR_VOP_ADD],
-					     from, inner->from[0], inner->from[1], from[!i]);
-	}
-	return NULL;
+	return false;
 }
 
 static enum tsr_isa_type bits_type(enum tsr_isa_type small_float)
@@ -244,7 +206,6 @@ static uint16_t translate(struct tsr_kernel *kernel, const struct tsr_kernel_sou
 {
 	unsigned int arity = tsr_vop_arity(vop->code);
 	enum tsr_isa_type of;
-	tsr_map_fn *fused;
 	uint16_t from[3];
 
 	if (!arity)
@@ -269,9 +230,10 @@ static uint16_t translate(struct tsr_kernel *kernel, const struct tsr_kernel_sou
 	case TSR_VOP_REDUCE:
 		return reduce(kernel, vop, from[0]);
 	default:
-		fused = fuse(kernel, source, vop, from);
-		return fused ? append_map(kernel, fused, vop->type, from, COST_FUSED) :
-			       compute(kernel, vop, of, from);
+		if (joins_shifts(kernel, source, vop, from))
+			return append_map(kernel, kernel->simd->shifts, vop->type, from,
+					  COST_FUSED);
+		return compute(kernel, vop, of, from);
 	}
 }
 

@@ -57,13 +57,11 @@ struct tsr_simd_maps {
 	tsr_map_fn *of[TSR_VOP_NUM_CODES][TSR_NUM_VECTOR_TYPES];
 };
 
-/* Two or three operations in one pass, with the results that they would give apart. */
-struct tsr_simd_fusions {
-	/* (a inner b) outer c, each counted from ADD to MUL; the fourth outer is c - (...). */
-	tsr_map_fn *pairs[TSR_NUM_VECTOR_TYPES][4][3];
-	tsr_map_fn *shifts; /* a << b | a >> c, for 32 bits */
-	tsr_map_fn *mix; /* a, rotated left by b, xor c; for 32 bits, and a constant b of 1 to 31 */
-};
+struct tsr_chain;
+
+/* On @lines of @bytes, which are at least a chunk. @values has the grid of each step. */
+typedef void tsr_chain_fn(const struct tsr_chain *chain, const struct tsr_grid *values,
+			  char *spills, int64_t lines, int64_t bytes);
 
 struct tsr_simd_converts {
 	tsr_map_fn *between[TSR_NUM_VECTOR_TYPES][TSR_NUM_VECTOR_TYPES]; /* from, to */
@@ -112,7 +110,9 @@ struct tsr_simd {
 	/* These give every prefix of each line of a, after b's first element, in whole chunks. */
 	const struct tsr_simd_maps *prefixes;
 	const struct tsr_simd_converts *converts;
-	const struct tsr_simd_fusions *fusions;
+	tsr_map_fn *shifts; /* a << b | a >> c, for 32 bits */
+	tsr_chain_fn *chain;
+	const struct tsr_link_operation *links; /* from TSR_LINK_PLAIN, up to one with no map */
 	const struct tsr_simd_multipliers *multipliers;
 	tsr_butterfly_fn *butterflies;
 	unsigned int extensions;

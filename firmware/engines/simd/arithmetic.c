@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* The operations of a kernel that take a few instructions for a vector. */
 #include "engines/simd/map.h"
-#include "engines/simd/order.h"
+#include "engines/simd/plain.h"
 
-#define RING(t)                                       \
-	MAP_VECTORS(add_##t, v##t, A(v##t) + B(v##t)) \
-	MAP_VECTORS(sub_##t, v##t, A(v##t) - B(v##t)) \
-	MAP_VECTORS(mul_##t, v##t, A(v##t) * B(v##t)) \
-	MAP_VECTORS(neg_##t, v##t, -A(v##t))
-
-#define ORDERED(t)                                              \
-	MAP_VECTORS(min_##t, v##t, least_##t(A(v##t), B(v##t))) \
-	MAP_VECTORS(max_##t, v##t, most_##t(A(v##t), B(v##t)))
+#define PLAIN(name, type, form, expression)   \
+	INLINE type name##_of(type a, type b) \
+	{                                     \
+		return (type)expression;      \
+	}                                     \
+	MAP_VECTORS(name, type, name##_of(A(type), B(type)))
 
 /* Sums of ever wider fields, of which the last is a byte. */
 #define COUNTING(u, width)                                                     \
@@ -33,20 +30,13 @@
 	MAP_LONG(popcount_##u, v##u, ones_##u(A(v##u)))                        \
 	MAP_LONG(clz_##u, v##u, ones_##u(~smeared_##u(A(v##u))))
 
-#define BITS(u, s, width)                                                                      \
-	MAP_VECTORS(and_##u, v##u, A(v##u) & B(v##u))                                          \
-	MAP_VECTORS(or_##u, v##u, A(v##u) | B(v##u))                                           \
-	MAP_VECTORS(xor_##u, v##u, A(v##u) ^ B(v##u))                                          \
-	MAP_VECTORS(shl_##u, v##u, A(v##u) << (B(v##u) % (width)) & (v##u)(B(v##u) < (width))) \
-	MAP_VECTORS(shr_##u, v##u, A(v##u) >> (B(v##u) % (width)) & (v##u)(B(v##u) < (width))) \
-	MAP_VECTORS(sar_##u, v##u,                                                             \
-		    A(v##s) >> (v##s)((B(v##u) | (v##u)(B(v##u) >= (width))) % (width)))       \
-	MAP_VECTORS(abs_##s, v##u, CHOOSE(A(v##s) < 0, -A(v##u), A(v##u)))                     \
-	MAP_VECTORS(sign_##s, v##s, (A(v##s) < 0) - (A(v##s) > 0))                             \
-	MAP_VECTORS(abs_##u, v##u, A(v##u))                                                    \
+#define SIGNS(u, s)                                                        \
+	MAP_VECTORS(abs_##s, v##u, CHOOSE(A(v##s) < 0, -A(v##u), A(v##u))) \
+	MAP_VECTORS(sign_##s, v##s, (A(v##s) < 0) - (A(v##s) > 0))         \
+	MAP_VECTORS(abs_##u, v##u, A(v##u))                                \
 	MAP_VECTORS(sign_##u, v##u, -(A(v##u) != 0))
 
-#define REAL(t, u, scalar, suffix)                                                      \
+#define REAL(t, scalar, suffix)                                                         \
 	INLINE scalar round_away_##t(scalar x)                                          \
 	{                                                                               \
 		scalar whole = __builtin_trunc##suffix(x);                              \
@@ -54,8 +44,6 @@
                                                                                         \
 		return __builtin_fabs##suffix(x - whole) >= 0.5##suffix ? next : whole; \
 	}                                                                               \
-	MAP_VECTORS(div_##t, v##t, A(v##t) / B(v##t))                                   \
-	MAP_VECTORS(abs_##t, v##u, A(v##u) & ~(v##u)SPLAT(v##t, -0.0##suffix))          \
 	MAP_VECTORS(sign_##t, v##t,                                                     \
 		    CHOOSE(A(v##t) > 0, SPLAT(v##t, 1),                                 \
 			   CHOOSE(A(v##t) < 0, SPLAT(v##t, -1), A(v##t))))              \
@@ -66,39 +54,27 @@
 	MAP_ELEMENTS(sqrt_##t, scalar, __builtin_sqrt##suffix(A(scalar)))               \
 	MAP_ELEMENTS(rsqrt_##t, scalar, 1 / __builtin_sqrt##suffix(A(scalar)))
 
-#define COMPARE32(name, t, op) MAP_VECTORS(name##_##t, vu32, (A(v##t) op B(v##t)) & 1)
 #define COMPARE64(name, t, scalar, op) MAP_ELEMENTS(name##_##t, uint32_t, A(scalar) op B(scalar))
 #define COMPARE(name, op)                  \
-	COMPARE32(name, u32, op)           \
-	COMPARE32(name, f32, op)           \
 	COMPARE64(name, u64, uint64_t, op) \
 	COMPARE64(name, f64, double, op)
-#define COMPARE_SIGNED(name, op) \
-	COMPARE32(name, s32, op) \
-	COMPARE64(name, s64, int64_t, op)
 
-RING(u32)
-RING(u64)
-RING(f32)
-RING(f64)
-ORDERED(s32)
-ORDERED(u32)
-ORDERED(s64)
-ORDERED(u64)
-ORDERED(f32)
-ORDERED(f64)
-BITS(u32, s32, 32)
-BITS(u64, s64, 64)
+PLAIN_OPERATIONS(PLAIN)
+PLAIN_ORDER(PLAIN, s64)
+PLAIN_ORDER(PLAIN, u64)
+SIGNS(u32, s32)
+SIGNS(u64, s64)
 COUNTING(u32, 32)
 COUNTING(u64, 64)
-REAL(f32, u32, float, f)
-REAL(f64, u64, double, )
+REAL(f32, float, f)
+REAL(f64, double, )
 COMPARE(eq, ==)
 COMPARE(ne, !=)
 COMPARE(lt, <)
 COMPARE(le, <=)
-COMPARE_SIGNED(lt, <)
-COMPARE_SIGNED(le, <=)
+COMPARE64(lt, s64, int64_t, <)
+COMPARE64(le, s64, int64_t, <=)
+MAP_VECTORS(shifts, vu32, shl_u32_of(A(vu32), B(vu32)) | shr_u32_of(A(vu32), C(vu32)))
 MAP_VECTORS(select_u32, vu32, CHOOSE(A(vu32) == 0, C(vu32), B(vu32)))
 MAP_ELEMENTS(select_u64, uint64_t,
 	     C(uint64_t) ^ ((B(uint64_t) ^ C(uint64_t)) & -(uint64_t)(A(uint32_t) != 0)))
@@ -133,3 +109,15 @@ const struct tsr_simd_maps VARIANT(tsr_simd_arithmetic) = { {
 	[TSR_VOP_SQRT] = { FLOATS(sqrt) },
 	[TSR_VOP_RSQRT] = { FLOATS(rsqrt) },
 } };
+
+const struct tsr_link_operation VARIANT(tsr_simd_link_operations)[] = {
+#define LINK(name, type, form, expression) { name, TSR_LINK_##form },
+	PLAIN_OPERATIONS(LINK){ NULL, TSR_LINK_UNARY },
+};
+
+void VARIANT(tsr_simd_shifts)(const struct tsr_grid *out, const struct tsr_grid *a,
+			      const struct tsr_grid *b, const struct tsr_grid *c, int64_t lines,
+			      int64_t lanes)
+{
+	shifts(out, a, b, c, lines, lanes);
+}

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The tables of stock engines for one instruction set. */
-#include "engines/simd/vector.h"
+#include "engines/simd/plain.h"
 #include "engines/stock.h"
 
 #define ENGINES(name, with)                                          \
@@ -13,7 +13,9 @@
 		.prefixes = &VARIANT(tsr_simd_prefixes),             \
 		.reductions = &VARIANT(tsr_simd_reductions),         \
 		.converts = &VARIANT(tsr_simd_converts),             \
-		.fusions = &VARIANT(tsr_simd_fusions),               \
+		.shifts = VARIANT(tsr_simd_shifts),                  \
+		.chain = VARIANT(tsr_simd_chain),                    \
+		.links = VARIANT(tsr_simd_link_operations),          \
 		.multipliers = &VARIANT(tsr_simd_multipliers),       \
 		.butterflies = VARIANT(tsr_simd_butterflies),        \
 		.extensions = (with),                                \

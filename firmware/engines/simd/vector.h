@@ -110,7 +110,6 @@ EXTENDED_LOAD(load_u8, uint8_t)
 EXTENDED_LOAD(load_s16, int16_t)
 EXTENDED_LOAD(load_u16, uint16_t)
 
-extern const struct tsr_simd_fusions VARIANT(tsr_simd_fusions);
 extern const struct tsr_simd_moves VARIANT(tsr_simd_moves);
 extern const struct tsr_simd_maps VARIANT(tsr_simd_arithmetic);
 extern const struct tsr_simd_maps VARIANT(tsr_simd_functions);
@@ -120,6 +119,8 @@ extern const struct tsr_simd_maps VARIANT(tsr_simd_wide_functions);
 extern const struct tsr_simd_indexing VARIANT(tsr_simd_indexing);
 extern const struct tsr_simd_converts VARIANT(tsr_simd_converts);
 extern const struct tsr_simd_multipliers VARIANT(tsr_simd_multipliers);
+tsr_map_fn VARIANT(tsr_simd_shifts);
+tsr_chain_fn VARIANT(tsr_simd_chain);
 tsr_butterfly_fn VARIANT(tsr_simd_butterflies);
 
 #endif

@@ -195,6 +195,65 @@ static void rotations_take_any_counts(void **state)
 	}
 }
 
+/* A rotation, a selection or a plain operation, on any earlier values. */
+static int add_link(struct draft *draft, int type)
+{
+	static const int codes[] = { TSR_VOP_ADD, TSR_VOP_SUB, TSR_VOP_MUL, TSR_VOP_MIN,
+				     TSR_VOP_MAX, TSR_VOP_NEG, TSR_VOP_ABS, TSR_VOP_AND,
+				     TSR_VOP_OR,  TSR_VOP_XOR, TSR_VOP_SHL, TSR_VOP_SHR,
+				     TSR_VOP_SAR };
+	struct rig *rig = draft->rig;
+	int a = value_as(draft, type), b = value_as(draft, type), code;
+	int64_t kind = rig_below(rig, 6), by = 1 + rig_below(rig, 31);
+
+	if (kind == 0 && type <= TSR_ISA_U32) {
+		b = rig_binary(rig, TSR_VOP_SHL, a, rig_constant(rig, type, (double)by));
+		a = rig_binary(rig, TSR_VOP_SHR, a, rig_constant(rig, type, (double)(32 - by)));
+		return rig_binary(rig, TSR_VOP_OR, a, b);
+	}
+	if (kind == 1) {
+		int test = rig_binary(rig, TSR_VOP_EQ + (int)by % 4, a, value_as(draft, type));
+
+		return rig_vop(rig, TSR_VOP_SELECT, type, test, by & 4 ? a : b, by & 4 ? b : a, 0);
+	}
+	code = codes[rig_below(rig, tsr_elements[type].is_float ? 7 : COUNT(codes))];
+	return rig_binary(rig, code, a, code == TSR_VOP_NEG || code == TSR_VOP_ABS ? 0 : b);
+}
+
+/*
+ * The lengths cover each width of a block, and each way for a line to end. Some chains
+ * work on the results of rows.
+ */
+static void chains_of_any_length_work_in_place(void **state)
+{
+	for (int seed = 0; seed < 300; seed++) {
+		struct rig *rig = rig_start(TSR_ISA_LOOP, seed);
+		bool per_row = seed % 3 == 0;
+		struct shape shape = { 2, { 1 + seed % 5, 1 + seed } };
+		struct draft draft = { .rig = rig };
+		int type = (int)rig_below(rig, TSR_NUM_VECTOR_TYPES), last = 0;
+		struct tsr_isa_view *first;
+
+		if (per_row)
+			shape = (struct shape){ 2, { shape.sizes[1], shape.sizes[0] } };
+		rig->instr.ranks[0] = per_row;
+		first = rig_input(rig, type, &shape, LAYOUT_DENSE);
+		rig_input(rig, type, &shape, LAYOUT_INPUT);
+		rig_in_place(rig, first);
+		rig_output(rig, type, &shape, LAYOUT_ANY);
+		rig_take(rig, type, 0);
+		rig_take(rig, type, 1);
+		for (int i = 0; per_row && i < 16; i++)
+			rig_vop(rig, TSR_VOP_REDUCE, type, i % 2, 0, 0,
+				i & 2 ? TSR_VOP_MIN : TSR_VOP_MAX);
+		for (int i = 0; i < 2 + seed % 23; i++)
+			last = add_link(&draft, type);
+		rig_give(rig, value_as(&draft, type), 0);
+		rig_give(rig, last, 1);
+		rig_check(rig);
+	}
+}
+
 /* Every value is alive at the end, and the row is too long for a tile. */
 static void the_most_registers_fit_in_the_scratch_memory(void **state)
 {
@@ -245,6 +304,7 @@ int main(void)
 		cmocka_unit_test(long_kernels_match_the_reference),
 		cmocka_unit_test(fused_operations_round_as_they_would_apart),
 		cmocka_unit_test(rotations_take_any_counts),
+		cmocka_unit_test(chains_of_any_length_work_in_place),
 		cmocka_unit_test(the_most_registers_fit_in_the_scratch_memory),
 		cmocka_unit_test(long_sums_stay_accurate),
 	};
