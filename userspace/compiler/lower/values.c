@@ -199,7 +199,10 @@ static struct tsr_view make_output(struct tsr_lowering *l, int count, const stru
 	return tsr_plan_tensor(l->plan, type, model->rank, sizes, order);
 }
 
-/* An operand that is read many times over is first put in the order of @output. */
+/*
+ * An operand that is read many times over is first copied, if that puts it in the order of @output,
+ * or takes it out of a loop's state, which can then be updated in place.
+ */
 static struct tsr_view turned_to(struct tsr_lowering *l, struct tsr_view view,
 				 const struct tsr_view *output)
 {
@@ -207,9 +210,14 @@ static struct tsr_view turned_to(struct tsr_lowering *l, struct tsr_view view,
 	int64_t count = tsr_view_count(output), sizes[TSR_VIEW_MAX_RANK];
 	struct tsr_view once = view, copy;
 	struct tsr_isa_dim *dims;
+	bool in_state;
 
 	if (!l->optimize || count < LEAST_TURNED || view.array->kind == TSR_ARRAY_IOTA ||
-	    llabs(view.dims[minor].stride) <= 1 || tsr_view_distinct(&view) > count / 4)
+	    tsr_view_distinct(&view) > count / 4)
+		return view;
+	in_state = view.array->loop &&
+		   view.array->size / tsr_view_element_size(&view) >= (uint64_t)count;
+	if (!in_state && llabs(view.dims[minor].stride) <= 1)
 		return view;
 	dims = tsr_view_edit(l->module, &once);
 	for (int d = 0; d < view.rank; d++)

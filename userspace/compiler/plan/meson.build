@@ -11,6 +11,7 @@ library_sources += files(
   'print.c',
   'recompute.c',
   'siblings.c',
+  'splice.c',
   'sweep.c',
   'unroll.c',
   'view.c',

@@ -14,6 +14,9 @@ void tsr_plan_fuse(struct tsr_plan *plan);
 /* Has readers compute a value again where that is cheaper than storing it. Optional. */
 void tsr_plan_recompute(struct tsr_plan *plan);
 
+/* Cuts a loop that reads concatenations in pieces that read their parts. Optional. */
+void tsr_plan_splice(struct tsr_plan *plan);
+
 /* Fuses a loop into an earlier step over the same domain. Optional. */
 void tsr_plan_gather_siblings(struct tsr_plan *plan);
 

@@ -23,13 +23,16 @@ struct tsr_array *tsr_plan_array(struct tsr_plan *plan, enum tsr_array_kind kind
 struct tsr_view tsr_plan_tensor(struct tsr_plan *plan, enum tsr_isa_type type, int rank,
 				const int64_t *sizes, const int *order)
 {
+	struct tsr_view *whole = TSR_SCRATCH(plan->module, struct tsr_view, 1);
 	uint64_t size = tsr_isa_type_table[type].size;
 
 	for (int d = 0; d < rank; d++)
 		if (__builtin_mul_overflow(size, sizes[d], &size))
 			too_large(plan);
-	return tsr_view_dense(plan->module, tsr_plan_array(plan, TSR_ARRAY_SCRATCH, size), type,
-			      rank, sizes, order);
+	*whole = tsr_view_dense(plan->module, tsr_plan_array(plan, TSR_ARRAY_SCRATCH, size), type,
+				rank, sizes, order);
+	whole->array->whole = whole;
+	return *whole;
 }
 
 struct tsr_view tsr_plan_bytes(struct tsr_plan *plan, struct tsr_array *array)

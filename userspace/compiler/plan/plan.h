@@ -36,6 +36,7 @@ struct tsr_node {
 	bool emitted;
 	uint16_t number; /* in its kernel, once emitted */
 	struct tsr_node *args[3];
+	struct tsr_node *copy; /* the latest, if its kernel is being copied */
 	uint64_t imm;
 };
 
@@ -163,6 +164,13 @@ static inline bool tsr_step_is_control(const struct tsr_step *step)
 {
 	return step->op == TSR_ISA_JUMP || step->op == TSR_ISA_BRANCH ||
 	       step->op == TSR_ISA_COMPOSITE || step->op == TSR_STEP_LABEL;
+}
+
+/* Whether an array may hold another value after @step, or the steps after it may not run. */
+static inline bool tsr_step_ends_block(const struct tsr_step *step)
+{
+	return tsr_step_is_control(step) ||
+	       (step->op == TSR_STEP_MOVE && !step->outputs[0].view.array->layered);
 }
 
 static inline struct tsr_node *tsr_node_resolve(struct tsr_node *node)

@@ -282,9 +282,7 @@ void tsr_plan_recompute(struct tsr_plan *plan)
 	tsr_for_each_step(step, plan)
 		tsr_step_visit(step, note_access, r.usage);
 	for (struct tsr_step *step = plan->last; step; step = step->prev) {
-		/* A MOVE is the only way for an array to change after it has been read. */
-		if (tsr_step_is_control(step) ||
-		    (step->op == TSR_STEP_MOVE && !step->outputs[0].view.array->layered))
+		if (tsr_step_ends_block(step))
 			r.block_end = step->position;
 		if (tsr_step_is_fusible(step))
 			thin_outputs(&r, step);

@@ -29,6 +29,7 @@ struct tsr_array {
 	uint32_t id; /* below the plan's array_count: an index for side tables */
 	uint64_t size;
 	const void *data; /* of a constant */
+	const struct tsr_view *whole; /* of a scratch tensor, as it was made; or NULL */
 	bool layered; /* a later write covers part of an earlier one */
 	struct tsr_step *loop; /* the head of the loop whose state it is */
 	struct tsr_array *replaces; /* the state whose next value it is */
