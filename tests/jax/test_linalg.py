@@ -101,3 +101,16 @@ def test_solvers_agree_with_the_cpu(agree, dtype):
 
     a = matrix((2, 6, 6), dtype) + 4 * np.eye(6, dtype=dtype)
     agree(solvers, a, matrix((2, 6, 3), dtype), tolerance=2000 * np.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 12, 5), (2, 4, 9), (70, 70), (40, 75), (0, 3)])
+def test_lu_picks_the_pivots_that_xla_does(shape, dtype):
+    a = matrix(shape, dtype)
+    factors, *orders = jax.lax.linalg.lu(a)
+    wanted, *wanted_orders = jax.lax.linalg.lu(jax.device_put(a, jax.devices("cpu")[0]))
+    np.testing.assert_equal(jax.device_get(orders), jax.device_get(wanted_orders))
+    assert_close(np.asarray(factors), np.asarray(wanted), dtype)
+
+
+def test_a_singular_matrix_has_a_determinant_of_zero():
+    assert jnp.linalg.det(jnp.ones((40, 40))) == 0

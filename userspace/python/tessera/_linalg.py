@@ -17,6 +17,10 @@ Array: TypeAlias = Any
 # Jacobi's method converges quadratically, in about ten sweeps. This only ends a run on NaNs.
 _MAX_SWEEPS = 40
 
+# LU takes this many columns at a time, or more where the program would grow past so many panels.
+_PANEL = 32
+_MAX_PANELS = 32
+
 
 def _batched(function: Callable[..., Any]) -> Callable[..., Any]:
     """Map a function of one matrix, and of what goes with it, over leading dimensions."""
@@ -40,6 +44,63 @@ def _scale_of(a: Array) -> Array:
     """A divisor that keeps the squares of a's elements within range."""
     largest = jnp.max(jnp.abs(a), initial=0)
     return jnp.where(largest > 0, largest, 1)
+
+
+def _factor_panel(columns: Array) -> tuple[Array, Array, Array]:
+    """LU of a tall panel, which is given and returned transposed, so that its lines are long."""
+    count, height = columns.shape
+    numbers, places = jnp.arange(count, dtype="int32")[:, None], jnp.arange(height, dtype="int32")
+
+    def at(a: Array, index: Array, axis: int) -> Array:
+        return lax.dynamic_index_in_dim(a, index, axis, allow_negative_indices=False)
+
+    def eliminate(k: Array, state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        columns, pivots, order = state
+
+        def exchanged(a: Array) -> Array:
+            below = jnp.where(places == best, at(a, k, -1), a)
+            return jnp.where(places == k, at(a, best, -1), below)
+
+        column = at(columns, k, 0)[0]
+        size = jnp.abs(column.real) + jnp.abs(column.imag)
+        best = lax.argmax(jnp.where(places >= k, size, -1), 0, jnp.int32)
+        pivot, column = at(column, best, 0), exchanged(column)
+        column = jnp.where((places > k) & (pivot != 0), column / pivot, column)
+        taken = jnp.where(places > k, at(columns, best, 1) * column, 0)
+        columns = exchanged(columns) - jnp.where(numbers > k, taken, 0)
+        columns = lax.dynamic_update_index_in_dim(columns, column, k, 0)
+        return columns, jnp.where(numbers[:, 0] == k, best, pivots), exchanged(order)
+
+    start = columns, numbers[:, 0], places
+    columns, pivots, order = lax.fori_loop(jnp.int32(0), jnp.int32(count), eliminate, start)
+    return columns, pivots, order
+
+
+@_batched
+def lu(a: Array) -> tuple[Array, Array, Array]:
+    """Gauss's elimination with row exchanges, a panel at a time, so that most is products."""
+    least = min(a.shape)
+    width = max(_PANEL, -(-least // _MAX_PANELS))
+    pivots, order = jnp.zeros(least, "int32"), jnp.arange(len(a), dtype="int32")
+    rest, strips = a, []
+    for first in range(0, least, width):
+        count = min(width, least - first)
+        panel, chosen, moved = _factor_panel(rest[:, :count].T)
+        pivots = pivots.at[first : first + count].set(chosen + first)
+        order = order.at[first:].set(order[first:][moved])
+        panel, right = panel.T, rest[:, count:][moved]
+        upper = lax.linalg.triangular_solve(
+            panel[:count], right[:count], left_side=True, lower=True, unit_diagonal=True
+        )
+        rest = right[count:] - jnp.dot(panel[count:], upper, precision="highest")
+        strips.append((panel, upper, moved))
+    # Later exchanges move the rows of the earlier panels too.
+    later = jnp.arange(len(rest), dtype="int32")
+    for panel, upper, moved in reversed(strips):
+        count = len(upper)
+        rest = jnp.block([[panel[:count], upper], [panel[count:][later], rest]])
+        later = jnp.concatenate([moved[:count], moved[count:][later]])
+    return rest, pivots, order
 
 
 def _reflect(a: Array, v: Array, tau: Array) -> Array:
