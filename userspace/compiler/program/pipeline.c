@@ -111,6 +111,7 @@ static const struct back_pass back_passes[] = {
 	{ "sweep", false, NULL, tsr_plan_sweep, print_plan },
 	{ "fuse", true, NULL, tsr_plan_fuse, print_plan },
 	{ "recompute", true, NULL, tsr_plan_recompute, print_plan },
+	{ "splice", true, NULL, tsr_plan_splice, print_plan },
 	{ "siblings", true, NULL, tsr_plan_gather_siblings, print_plan },
 	{ "unroll", true, NULL, tsr_plan_unroll, print_plan },
 	{ "arrange", false, NULL, tsr_plan_arrange, print_plan },

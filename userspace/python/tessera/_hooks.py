@@ -116,6 +116,7 @@ def _lower_as(primitive: Any, function: Callable[..., Any]) -> None:
 def _linear_algebra() -> None:
     from jax._src.lax import linalg
 
+    _lower_as(linalg.lu_p, _linalg.lu)
     _lower_as(linalg.geqrf_p, _linalg.geqrf)
     _lower_as(linalg.householder_product_p, _linalg.householder_product)
     _lower_as(linalg.eigh_p, _linalg.eigh)
