@@ -37,12 +37,14 @@ the device for itself.
 # DEVICES
 
 *tsr_device_list*(), *tsr_device_open*(), *tsr_device_close*()
-	A device is a card, such as _accel0_, or _embedded_. With no name, the choice is TESSERA_DEVICE,
-	then the first card, then the embedded device. A card that cannot be opened is an error.
+	A device is a card, such as _accel0_, or _embedded_; several of those are _embedded0_,
+	_embedded1_ and so on. An index into the list also names one, and so does a card's PCI address.
+	With no name, the choice is TESSERA_DEVICE, or else the first of the list, which has the cards
+	first. A card that cannot be opened is an error.
 	Options set the number of threads, their CPUs, the spin time and a memory limit.
 
 *tsr_device_info*(), *tsr_device_stats*()
-	What the device is, and what this context holds and has submitted.
+	What the device is, and what this context holds, has submitted, and has exchanged with other devices.
 
 *tsr_device_reset*()
 	Restarts a card's firmware. It needs CAP_SYS_ADMIN, and every context is lost.
@@ -108,6 +110,7 @@ buffer failed, so does all that reads it, until the whole buffer is written agai
 *tsr_buffer_write*(), *tsr_buffer_read*(), *tsr_buffer_copy*()
 	Copy all or part of a tensor, changing its layout on the way. With a NULL _done_ the call waits.
 	Otherwise it gives an event, and the host tensor's elements are in use until that has ended.
+	The two buffers of a copy may be on different devices.
 
 *tsr_buffer_from_dlpack*(), *tsr_buffer_to_dlpack*()
 	Copy from and to a DLManagedTensor in CPU memory. The 4-bit types are not supported.
@@ -136,6 +139,27 @@ buffer failed, so does all that reads it, until the whole buffer is written agai
 
 *tsr_event_profile*()
 	After *TSR_LAUNCH_PROFILE*, the time and source location of each instruction.
+
+# GROUPS
+
+A group's devices run one program together, and exchange the data of its collectives. If one fails,
+so do all that need data from it. The arrays of these calls have an entry for each device of this host.
+
+*tsr_group_create*(), *tsr_group_info*(), *tsr_group_destroy*()
+	Make a group of cards or of embedded devices. With *TSR_GROUP_ALL_HOSTS* it joins those of all
+	processes that *mpirun*(1) started. An option sets how long a collective waits for a peer.
+
+*tsr_group_load*()
+	Gives an executable for each device, from a program that was compiled for some replicas and
+	partitions, and an assignment of those to devices. Each takes feeds of its own.
+
+*tsr_group_launch*()
+	Queues a launch on all of them, or on none. Launches with collectives run in the order of the
+	calls, on whichever queues, which must not be bounded. *TSR_MORE* does not hold them back.
+
+*tsr_group_scatter*(), *tsr_group_gather*()
+	Copy between a host tensor and a buffer on each device: all of it with *TSR_REPLICATED*, or else
+	equal parts along an axis.
 
 # QUEUES AND EVENTS
 
@@ -217,6 +241,9 @@ A call that would wait for a launch which has ended returns that launch's error,
 *TSR_DEVICE_LOST*
 	The card was reset, died or was unplugged. Destroy its objects, and open it again.
 
+*TSR_PEER_FAILED*
+	Another device or host of the group has failed. Its own error gives the cause.
+
 *TSR_SYSTEM*, *TSR_INTERNAL*
 	A system call failed for another reason, or Tessera is at fault.
 
@@ -225,11 +252,22 @@ A call that would wait for a launch which has ended returns that launch's error,
 *TESSERA_DEVICE*
 	The device to open when the caller names none.
 
+*TESSERA_EMBEDDED_DEVICES*
+	How many embedded devices there are, from 1 to 256. They all share one set of workers.
+
+*TESSERA_VISIBLE_DEVICES*
+	The only devices that the process lists and opens, in their order: names, indices into the
+	whole list or PCI addresses, with commas between them.
+
+*TESSERA_GROUP_TIMEOUT*
+	The seconds for which a collective waits for a peer that makes no progress. By default 60; 0
+	means for ever.
+
 *TESSERA_SUBMIT*
 	_io_uring_ or _ioctl_: how commands reach a card. By default io_uring, where it is allowed.
 
 *TESSERA_THREADS*
-	The number of the embedded device's workers. By default one for each CPU that the
+	The number of the embedded devices' workers. By default one for each CPU that the
 	process's affinity and its cgroup's quota allow.
 
 *TESSERA_ISA*
@@ -247,8 +285,10 @@ A call that would wait for a launch which has ended returns that launch's error,
 
 A queue takes new work while it has fewer than 512 unfinished commands. A launch is one command, and
 one more for each other queue that it waits for and each aliased argument that it must copy. A feed
-holds at least one whole item in host memory, and takes at most 1,024 feeders.
+holds at least one whole item in host memory, and takes at most 1,024 feeders. A group has at
+most 1,024 devices on each host.
 
 # SEE ALSO
 
-*io_uring*(7), *epoll*(7), and docs/guide.md in Tessera's source, which builds a whole program.
+*io_uring*(7), *epoll*(7), and in Tessera's source docs/guide.md, which builds a whole program, and
+docs/devices.md, on several devices.

@@ -163,7 +163,6 @@ static void objects_of_two_open_devices_do_not_mix(void **state)
 	own_buffer(foreign);
 	FAILS(tsr_executable_launch(load(increment_program), &foreign, 1, &result, 1, NULL, NULL),
 	      TSR_INVALID, "argument 0 belongs to another open device");
-	FAILS(tsr_buffer_copy(new_scalar(0), foreign, NULL, NULL), TSR_INVALID, "another open");
 	FAILS(tsr_buffer_write(foreign, SCALAR(&value), OPTIONS(copy, .queue = new_queue(0)), NULL),
 	      TSR_INVALID, "the queue belongs to another");
 }

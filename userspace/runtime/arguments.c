@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Checking the buffers of a launch against the program, and converting those in other layouts. */
+#include "runtime/arguments.h"
+
 #include <inttypes.h>
 
 #include "runtime/copy.h"
@@ -7,15 +9,7 @@
 
 #define LAUNCH_FLAGS (TSR_NONBLOCK | TSR_MORE | TSR_LAUNCH_DONATE | TSR_LAUNCH_PROFILE)
 
-struct call {
-	struct tsr_executable *executable;
-	struct tsr_buffer *const *args;
-	struct tsr_buffer **results;
-	struct tsr_launch_options options;
-	bool converts;
-};
-
-static struct tsr_error *check_buffer(struct call *call, const struct tsr_buffer *buffer,
+static struct tsr_error *check_buffer(struct tsr_call *call, const struct tsr_buffer *buffer,
 				      const struct tsr_parameter *parameter, const char *role,
 				      size_t index)
 {
@@ -35,10 +29,20 @@ static struct tsr_error *check_buffer(struct call *call, const struct tsr_buffer
 	return NULL;
 }
 
-static struct tsr_error *check_call(struct call *call, size_t num_args, size_t num_results)
+struct tsr_error *tsr_call_check(struct tsr_call *call, size_t num_args, size_t num_results,
+				 const struct tsr_launch_options *options)
 {
 	const struct tsr_program *program = call->executable->program;
 
+	call->converts = false;
+	call->converted = NULL;
+	if (options && options->size == sizeof(*options))
+		call->options = *options;
+	else
+		TSR_TRY(tsr_options_copy(&call->options, sizeof(call->options), options,
+					 "tsr_launch_options"));
+	if (!call->options.queue)
+		call->options.queue = call->executable->device->queue;
 	TSR_TRY(tsr_check_flags(call->options.flags, LAUNCH_FLAGS, "tsr_launch_options"));
 	if (call->options.deadline_ns < 0)
 		return tsr_error_create(TSR_INVALID,
@@ -62,7 +66,7 @@ static struct tsr_error *check_call(struct call *call, size_t num_args, size_t n
 	return NULL;
 }
 
-static struct tsr_error *convert(const struct call *call, struct tsr_buffer *to,
+static struct tsr_error *convert(const struct tsr_call *call, struct tsr_buffer *to,
 				 struct tsr_buffer *from, struct tsr_event **done)
 {
 	struct tsr_copy_options options = {
@@ -75,7 +79,7 @@ static struct tsr_error *convert(const struct call *call, struct tsr_buffer *to,
 }
 
 /* Sets @args, which start as NULL, to the caller's buffers or to converted copies. */
-static struct tsr_error *convert_args(const struct call *call, struct tsr_buffer **args)
+static struct tsr_error *convert_args(const struct tsr_call *call, struct tsr_buffer **args)
 {
 	const struct tsr_program *program = call->executable->program;
 
@@ -98,7 +102,7 @@ static struct tsr_error *convert_args(const struct call *call, struct tsr_buffer
 }
 
 /* The launch has been queued, so a failure here leaves its other results as they have become. */
-static struct tsr_error *convert_results(const struct call *call, struct tsr_buffer **results)
+static struct tsr_error *convert_results(const struct tsr_call *call, struct tsr_buffer **results)
 {
 	for (size_t i = 0; i < call->executable->program->info.result_count; i++) {
 		struct tsr_event *converted;
@@ -114,53 +118,63 @@ static struct tsr_error *convert_results(const struct call *call, struct tsr_buf
 	return NULL;
 }
 
-static struct tsr_error *launch_converted(struct call *call, struct tsr_buffer **args,
-					  struct tsr_buffer **results, struct tsr_event **done)
+struct tsr_error *tsr_call_begin(struct tsr_call *call)
 {
 	const struct tsr_program *program = call->executable->program;
-	struct tsr_event *event;
-	struct tsr_error *error;
 
+	if (!call->converts)
+		return NULL;
 	TSR_TRY(tsr_device_check(call->executable->device));
-	TSR_TRY(convert_args(call, args));
+	call->converted = calloc(program->info.arg_count + program->info.result_count,
+				 sizeof(struct tsr_buffer *));
+	if (!call->converted)
+		return tsr_error_no_memory();
 	for (size_t i = 0; i < program->info.result_count; i++) {
 		if (call->results[i] &&
 		    tsr_shapes_agree(&call->results[i]->shape, program->results[i].shape))
-			results[i] = call->results[i];
+			tsr_call_results(call)[i] = call->results[i];
 	}
-	TSR_TRY(tsr_launch(call->executable, args, results, &call->options, &event));
-	call->options.flags |= TSR_SEQUEL;
-	error = convert_results(call, results);
-	if (done && !error)
-		*done = event;
-	else
-		tsr_event_destroy(event);
-	return error;
+	return convert_args(call, call->converted);
 }
 
-static struct tsr_error *launch_with_conversions(struct call *call, struct tsr_event **done)
+struct tsr_error *tsr_call_end(struct tsr_call *call, bool launched)
 {
 	const struct tsr_program_info *info = &call->executable->program->info;
-	struct tsr_buffer **args, **results;
+	struct tsr_buffer **results = tsr_call_results(call);
 	struct tsr_error *error;
 
-	args = calloc(info->arg_count + info->result_count, sizeof(struct tsr_buffer *));
-	if (!args)
-		return tsr_error_no_memory();
-	results = args + info->arg_count;
-	error = launch_converted(call, args, results, done);
+	if (!call->converted)
+		return NULL;
+	call->options.flags |= TSR_SEQUEL;
+	error = launched ? convert_results(call, results) : NULL;
 	for (size_t i = 0; i < info->arg_count; i++) {
-		if (args[i] != call->args[i])
-			tsr_buffer_destroy(args[i]);
+		if (call->converted[i] != call->args[i])
+			tsr_buffer_destroy(call->converted[i]);
 	}
 	for (size_t i = 0; i < info->result_count; i++) {
-		if (!error && !call->results[i])
+		if (launched && !error && !call->results[i])
 			call->results[i] = results[i];
 		else if (results[i] != call->results[i])
 			tsr_buffer_destroy(results[i]);
 	}
-	free(args);
+	free(call->converted);
 	return error;
+}
+
+static struct tsr_error *launch_with_conversions(struct tsr_call *call, struct tsr_event **done)
+{
+	struct tsr_error *error = tsr_call_begin(call), *late;
+	struct tsr_event *event = NULL;
+
+	if (!error)
+		error = tsr_launch(call->executable, tsr_call_args(call), tsr_call_results(call),
+				   &call->options, &event);
+	late = tsr_call_end(call, !error);
+	if (done && !error && !late)
+		*done = event;
+	else
+		tsr_event_destroy(event);
+	return error ? error : late;
 }
 
 struct tsr_error *tsr_executable_launch(struct tsr_executable *executable,
@@ -170,20 +184,12 @@ struct tsr_error *tsr_executable_launch(struct tsr_executable *executable,
 					struct tsr_event **done)
 {
 	TSR_TRACE_CALL();
-	struct call call;
+	struct tsr_call call;
 
 	call.executable = executable;
 	call.args = args;
 	call.results = results;
-	call.converts = false;
-	if (options && options->size == sizeof(*options))
-		call.options = *options;
-	else
-		TSR_TRY(tsr_options_copy(&call.options, sizeof(call.options), options,
-					 "tsr_launch_options"));
-	TSR_TRY(check_call(&call, num_args, num_results));
-	if (!call.options.queue)
-		call.options.queue = executable->device->queue;
+	TSR_TRY(tsr_call_check(&call, num_args, num_results, options));
 	if (call.converts)
 		return launch_with_conversions(&call, done);
 	return tsr_launch(executable, args, results, &call.options, done);

@@ -88,6 +88,9 @@ static const struct {
 	[TSR_HW_BAD_CHANNEL] = { TSR_INVALID, "a channel's counters have been overwritten" },
 	[TSR_HW_END_OF_STREAM] = { TSR_END_OF_STREAM, "a channel is closed" },
 	[TSR_HW_CHANNEL_FAILED] = { TSR_CANCELLED, "the other end of a channel has failed" },
+	[TSR_HW_PEER_FAILED] = { TSR_PEER_FAILED, "a peer has failed" },
+	[TSR_HW_PEER_TIMED_OUT] = { TSR_TIMED_OUT, "a peer made no progress" },
+	[TSR_HW_PEER_MISMATCH] = { TSR_INVALID, "a peer is in another collective" },
 };
 
 struct tsr_error *tsr_fault_error(const struct tsr_hw_fault *fault)

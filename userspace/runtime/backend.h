@@ -58,6 +58,7 @@ struct tsr_backend {
 	bool borrows_threads; /* wait() has work for a thread that offers, and does the polling */
 	bool timed; /* queues made from now on are; see TSR_HW_QUEUE_TIMED */
 	const uint32_t *lost; /* turns non-zero, for good, when the device stops answering */
+	const void *firmware; /* the same for embedded devices that are contexts of one; or NULL */
 	_Atomic uint64_t submit_calls;
 };
 
@@ -97,6 +98,8 @@ struct tsr_backend_ops {
 	void (*wake)(struct tsr_backend *backend);
 	void (*kick)(struct tsr_backend *backend);
 
+	/* Gives an id to a region that is borrowed or imported, and so has none yet. */
+	struct tsr_error *(*bind_region)(struct tsr_backend *backend, struct tsr_region *region);
 	void (*set_hook)(struct tsr_hw_command *command, const struct tsr_embedded_hook *hook);
 	struct tsr_error *(*export_region)(struct tsr_backend *backend,
 					   const struct tsr_region *region, int *fd);

@@ -14,8 +14,8 @@ struct tsr_converter {
 	char *source;
 };
 
-static void print_type(FILE *out, const char *before, const struct tsr_shape *shape,
-		       const int64_t *dims)
+void tsr_print_tensor_type(FILE *out, const char *before, const struct tsr_shape *shape,
+			   const int64_t *dims)
 {
 	fprintf(out, "%stensor<", before);
 	for (int d = 0; d < shape->rank; d++)
@@ -33,11 +33,11 @@ static void print_update(FILE *out, const struct tsr_conversion *conversion)
 	fputs("%all = stablehlo.dynamic_update_slice %to, %box", out);
 	for (int d = 0; d < to->rank; d++)
 		fprintf(out, ", %%i%d", d);
-	print_type(out, " : (", to, to->dims);
-	print_type(out, ", ", to, conversion->dims);
+	tsr_print_tensor_type(out, " : (", to, to->dims);
+	tsr_print_tensor_type(out, ", ", to, conversion->dims);
 	for (int d = 0; d < to->rank; d++)
 		fputs(", tensor<i64>", out);
-	print_type(out, ") -> ", to, to->dims);
+	tsr_print_tensor_type(out, ") -> ", to, to->dims);
 	fputc('\n', out);
 }
 
@@ -47,22 +47,24 @@ static void print_program(FILE *out, const struct tsr_conversion *conversion)
 	const struct tsr_shape *to = conversion->to, *from = conversion->from;
 
 	fprintf(out, "// %s to %s\n", TSR_SHAPE_TEXT(from), TSR_SHAPE_TEXT(to));
-	print_type(out, "module @copy {\nfunc.func public @main(%from: ", from, from->dims);
+	tsr_print_tensor_type(out, "module @copy {\nfunc.func public @main(%from: ", from,
+			      from->dims);
 	if (!conversion->whole) {
-		print_type(out, ", %to: ", to, to->dims);
+		tsr_print_tensor_type(out, ", %to: ", to, to->dims);
 		fputs(" {tf.aliasing_output = 0 : i32}", out);
 	}
-	print_type(out, ") -> ", to, to->dims);
+	tsr_print_tensor_type(out, ") -> ", to, to->dims);
 	fputs(" {\n%box = stablehlo.slice %from [", out);
 	for (int d = 0; d < from->rank; d++)
 		fprintf(out, "%s%" PRId64 ":%" PRId64, d ? ", " : "", conversion->from_start[d],
 			conversion->from_start[d] + conversion->dims[d]);
-	print_type(out, "] : (", from, from->dims);
-	print_type(out, ") -> ", from, conversion->dims);
+	tsr_print_tensor_type(out, "] : (", from, from->dims);
+	tsr_print_tensor_type(out, ") -> ", from, conversion->dims);
 	fputc('\n', out);
 	if (!conversion->whole)
 		print_update(out, conversion);
-	print_type(out, conversion->whole ? "return %box : " : "return %all : ", to, to->dims);
+	tsr_print_tensor_type(out, conversion->whole ? "return %box : " : "return %all : ", to,
+			      to->dims);
 	fputs("\n}\n}\n", out);
 }
 

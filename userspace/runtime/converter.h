@@ -3,6 +3,8 @@
 #ifndef TSR_RUNTIME_CONVERTER_H
 #define TSR_RUNTIME_CONVERTER_H
 
+#include <stdio.h>
+
 #include "runtime/executable.h"
 
 struct tsr_conversion {
@@ -21,5 +23,9 @@ struct tsr_error *tsr_converter_get(struct tsr_device *device,
 
 /* With the device's lock: unloads all but the @keep that were used last. */
 void tsr_converters_trim(struct tsr_device *device, size_t keep);
+
+/* Writes @before, and then the MLIR type with the elements and rank of @shape, and with @dims. */
+void tsr_print_tensor_type(FILE *out, const char *before, const struct tsr_shape *shape,
+			   const int64_t *dims);
 
 #endif

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Copies between buffers: one command where the bytes are a single run, and else a converter. */
+/*
+ * Copies between buffers: one command where the bytes are a single run, and else a converter. Only
+ * a run can pass between devices, so a buffer in which the bytes are none has a stand-in.
+ */
 #include "runtime/copy.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #include "runtime/converter.h"
+#include "runtime/crossing.h"
 #include "runtime/event.h"
 #include "runtime/launch.h"
 
@@ -134,6 +138,86 @@ static struct tsr_error *convert(const struct run *run, const struct tsr_convers
 	return error;
 }
 
+static struct tsr_queue *queue_on(const struct tsr_device *device, struct tsr_queue *queue)
+{
+	return queue && queue->device == device ? queue : NULL;
+}
+
+/* Replaces the source with a new buffer of @shape that holds the part to be copied. */
+static struct tsr_error *pack(struct tsr_crossing *crossing,
+			      const struct tsr_conversion *conversion,
+			      const struct tsr_shape *shape, struct tsr_buffer **packed)
+{
+	struct tsr_copy_options options = { .flags = crossing->flags,
+					    .queue = crossing->from_queue,
+					    .from_start = conversion->from_start,
+					    .from_dims = conversion->dims };
+
+	TSR_TRY(tsr_buffer_make(crossing->from->device, shape, crossing->flags, packed));
+	TSR_TRY(tsr_copy_submit(*packed, crossing->from, &options, NULL));
+	crossing->from = *packed;
+	crossing->from_offset = 0;
+	return NULL;
+}
+
+/* Crosses to a new buffer of @shape, and from there into the destination. */
+static struct tsr_error *cross_and_merge(struct tsr_crossing *crossing,
+					 const struct tsr_conversion *conversion,
+					 const struct tsr_shape *shape, struct tsr_event **done)
+{
+	struct tsr_copy_options options = { .flags = crossing->flags,
+					    .queue = crossing->to_queue,
+					    .start = conversion->to_start };
+	struct tsr_buffer *to = crossing->to;
+	struct tsr_error *error;
+
+	TSR_TRY(tsr_buffer_make(to->device, shape, crossing->flags, &crossing->to));
+	crossing->to_offset = 0;
+	crossing->whole = true;
+	error = tsr_crossing_submit(crossing, NULL);
+	if (!error)
+		error = tsr_copy_submit(to, crossing->to, &options, done);
+	tsr_buffer_destroy(crossing->to);
+	return error;
+}
+
+static struct tsr_error *cross(const struct run *run, const struct tsr_conversion *conversion,
+			       struct tsr_event **done)
+{
+	const struct tsr_shape *to = conversion->to, *from = conversion->from;
+	struct tsr_crossing crossing = {
+		.to = run->to,
+		.from = run->from,
+		.whole = conversion->whole,
+		.flags = run->work.flags,
+		.to_queue = queue_on(run->to->device, run->work.queue),
+		.from_queue = queue_on(run->from->device, run->work.queue),
+	};
+	struct tsr_buffer *packed = NULL;
+	struct tsr_error *error = NULL;
+	struct tsr_shape shape;
+
+	TSR_TRY(tsr_device_check(run->from->device));
+	if (run->work.queue && !crossing.to_queue && !crossing.from_queue)
+		return tsr_foreign_error("the queue");
+	if (conversion->whole && tsr_shapes_agree(to, from)) {
+		crossing.length = tsr_shape_size(to);
+		return tsr_crossing_submit(&crossing, done);
+	}
+	TSR_TRY(tsr_shape_init(&shape, to->type, to->rank, conversion->dims));
+	crossing.length = tsr_shape_size(&shape);
+	if (crossing.length &&
+	    !find_run(from, conversion->from_start, conversion->dims, &crossing.from_offset))
+		error = pack(&crossing, conversion, &shape, &packed);
+	if (!error && crossing.length &&
+	    !find_run(to, conversion->to_start, conversion->dims, &crossing.to_offset))
+		error = cross_and_merge(&crossing, conversion, &shape, done);
+	else if (!error)
+		error = tsr_crossing_submit(&crossing, done);
+	tsr_buffer_destroy(packed);
+	return error;
+}
+
 struct tsr_error *tsr_copy_submit(struct tsr_buffer *to, struct tsr_buffer *from,
 				  const struct tsr_copy_options *options, struct tsr_event **done)
 {
@@ -143,6 +227,8 @@ struct tsr_error *tsr_copy_submit(struct tsr_buffer *to, struct tsr_buffer *from
 	TSR_TRY(plan(&conversion, options));
 	run.work.queue = options->queue;
 	run.work.flags = options->flags;
+	if (to->device != from->device)
+		return cross(&run, &conversion, done);
 	if (is_one_run(&conversion, &run))
 		return tsr_submit(to->device, &run.work, done);
 	return convert(&run, &conversion, done);

@@ -15,6 +15,7 @@ struct tsr_device {
 	unsigned int forks; /* tsr_forks when it was opened */
 	cpu_set_t cpus;
 	struct tsr_queue *queue; /* the default one */
+	atomic_bool meshed; /* it has been in a mesh */
 	void (*destroy)(struct tsr_device *device);
 
 	/*
@@ -25,11 +26,13 @@ struct tsr_device {
 	pthread_mutex_t lock;
 	size_t users; /* objects that the caller has yet to destroy, this one included */
 	uint64_t commands, staged_bytes;
+	uint64_t past_traffic[2]; /* through links that are gone, by enum tsr_side */
 	uint64_t stamp; /* a new value marks the objects of one launch */
 	struct tsr_heap memory, host_memory;
 	struct tsr_stock buffers, blocks, jobs;
 	LIST_HEAD(, tsr_lane) lanes, copy_lanes;
 	LIST_HEAD(, tsr_memory) registered;
+	LIST_HEAD(, tsr_link_end) link_ends;
 	LIST_HEAD(, tsr_converter) converters;
 	struct tsr_service *watcher; /* for tasks that never block */
 	struct tsr_service *notifier; /* for the caller's callbacks */

@@ -7,23 +7,18 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "ports/host/embedded.h"
-#include "runtime/stock.h"
+#include "runtime/workers.h"
 
 #define HUGE_PAGE_SIZE ((uint64_t)2 << 20)
 #define CACHE_LINE 64
 
-/* Slots count from 1. One that is given back comes out again in its next generation. */
-struct ids {
-	uint32_t used, limit;
-	const char *what;
-	TSR_ARRAY(uint32_t) spare;
-};
-
 struct embedded {
 	struct tsr_backend backend;
-	struct tsr_embedded *device;
-	struct ids buffers, programs, queues;
+	struct tsr_workers *workers;
+	struct tsr_embedded *device; /* their firmware */
+	uint16_t context;
+	struct tsr_ids buffers, programs;
+	struct tsr_node node;
 };
 
 /*
@@ -45,41 +40,25 @@ static struct embedded *embedded_of(struct tsr_backend *backend)
 	return TSR_CONTAINER_OF(backend, struct embedded, backend);
 }
 
-static struct tsr_error *take_id(struct ids *ids, uint32_t *id)
+static struct tsr_hw_fault ask(struct embedded *embedded, struct tsr_hw_command *command)
 {
-	if (ids->spare.count) {
-		*id = ids->spare.items[--ids->spare.count];
-		return NULL;
-	}
-	if (ids->used == ids->limit)
-		return tsr_error_create(TSR_LIMIT,
-					"the embedded device has its most %s, %u: destroy some",
-					ids->what, ids->limit);
-	/* So that giving it back cannot fail. */
-	if (!TSR_ARRAY_RESERVE(&ids->spare, ids->used + 1))
-		return tsr_error_no_memory();
-	*id = ++ids->used;
-	return NULL;
+	command->context = embedded->context;
+	return tsr_embedded_request(embedded->device, command);
 }
 
-static void give_id(struct ids *ids, uint32_t id)
+static struct tsr_error *request(struct embedded *embedded, struct tsr_hw_command *command)
 {
-	ids->spare.items[ids->spare.count++] = id + (1u << TSR_HW_ID_SLOT_BITS);
-}
-
-static struct tsr_error *request(struct embedded *embedded, const struct tsr_hw_command *command)
-{
-	struct tsr_hw_fault fault = tsr_embedded_request(embedded->device, command);
+	struct tsr_hw_fault fault = ask(embedded, command);
 
 	return fault.status ? tsr_fault_error(&fault) : NULL;
 }
 
-static void revoke_id(struct embedded *embedded, struct ids *ids, uint8_t op, uint32_t id)
+static void revoke_id(struct embedded *embedded, struct tsr_ids *ids, uint8_t op, uint32_t id)
 {
 	struct tsr_hw_command command = { .op = op, .revoke.id = id };
 
-	tsr_embedded_request(embedded->device, &command);
-	give_id(ids, id);
+	ask(embedded, &command);
+	tsr_ids_give(ids, id);
 }
 
 static struct tsr_error *bind_memory(struct embedded *embedded, void *data, uint64_t size,
@@ -89,15 +68,17 @@ static struct tsr_error *bind_memory(struct embedded *embedded, void *data, uint
 	struct tsr_hw_command command = { .op = TSR_HW_OP_BIND };
 	struct tsr_error *error;
 
-	TSR_TRY(take_id(&embedded->buffers, id));
+	TSR_TRY(tsr_ids_take(&embedded->buffers, id));
 	command.flags = on_device ? TSR_HW_BIND_DEVICE : 0;
 	command.bind.id = *id;
 	command.bind.num_segments = !on_device;
 	command.bind.address = on_device ? (uintptr_t)data : (uintptr_t)&segment;
 	command.bind.size = size;
 	error = request(embedded, &command);
-	if (error)
-		give_id(&embedded->buffers, *id);
+	if (error) {
+		tsr_ids_give(&embedded->buffers, *id);
+		*id = 0;
+	}
 	return error;
 }
 
@@ -151,6 +132,11 @@ static struct tsr_error *pin_region(struct tsr_backend *backend, struct tsr_regi
 	return NULL;
 }
 
+static struct tsr_error *bind_region(struct tsr_backend *backend, struct tsr_region *region)
+{
+	return bind_memory(embedded_of(backend), region->data, region->size, false, &region->id);
+}
+
 static void destroy_region(struct tsr_backend *backend, struct tsr_region *region)
 {
 	struct embedded *embedded = embedded_of(backend);
@@ -173,8 +159,7 @@ static struct tsr_error *start_queue(struct embedded *embedded, struct queue *qu
 	struct tsr_hw_command command = { .op = TSR_HW_OP_CREATE_QUEUE };
 	struct tsr_error *error;
 
-	TSR_TRY(take_id(&embedded->queues, &queue->base.id));
-	queue->base.id &= TSR_HW_ID_SLOT_MASK;
+	TSR_TRY(tsr_workers_take_queue(embedded->workers, &queue->base.id));
 	queue->base.timeline = &queue->timeline;
 	command.flags = options->flags & TSR_QUEUE_BOUNDED ? TSR_HW_QUEUE_BOUNDED : 0;
 	command.flags |= embedded->backend.timed ? TSR_HW_QUEUE_TIMED : 0;
@@ -185,7 +170,7 @@ static struct tsr_error *start_queue(struct embedded *embedded, struct queue *qu
 	command.create_queue.offset = offsetof(struct queue, timeline);
 	error = request(embedded, &command);
 	if (error)
-		give_id(&embedded->queues, queue->base.id);
+		tsr_workers_give_queue(embedded->workers, queue->base.id);
 	return error;
 }
 
@@ -221,8 +206,8 @@ static void destroy_queue(struct tsr_backend *backend, struct tsr_backend_queue 
 	struct queue *queue = TSR_CONTAINER_OF(base, struct queue, base);
 	struct embedded *embedded = embedded_of(backend);
 
-	tsr_embedded_request(embedded->device, &command);
-	give_id(&embedded->queues, base->id);
+	ask(embedded, &command);
+	tsr_workers_give_queue(embedded->workers, base->id);
 	revoke_id(embedded, &embedded->buffers, TSR_HW_OP_UNBIND, queue->timeline_id);
 	free(queue);
 }
@@ -234,13 +219,13 @@ static struct tsr_error *load(struct tsr_backend *backend, const struct tsr_regi
 	struct tsr_hw_command command = { .op = TSR_HW_OP_LOAD };
 	struct embedded *embedded = embedded_of(backend);
 
-	TSR_TRY(take_id(&embedded->programs, &command.load.id));
+	TSR_TRY(tsr_ids_take(&embedded->programs, &command.load.id));
 	command.load.buffer = region->id;
 	command.load.offset = offset;
 	command.load.length = length;
-	*fault = tsr_embedded_request(embedded->device, &command);
+	*fault = ask(embedded, &command);
 	if (fault->status)
-		give_id(&embedded->programs, command.load.id);
+		tsr_ids_give(&embedded->programs, command.load.id);
 	else
 		*id = command.load.id;
 	return NULL;
@@ -295,7 +280,8 @@ static void wake(struct tsr_backend *backend)
 
 static void kick(struct tsr_backend *backend)
 {
-	static const struct tsr_hw_command command = { .op = TSR_HW_OP_KICK };
+	struct tsr_hw_command command = { .op = TSR_HW_OP_KICK,
+					  .context = embedded_of(backend)->context };
 
 	tsr_embedded_submit(embedded_of(backend)->device, &command, 1, false);
 }
@@ -304,10 +290,10 @@ static void close_backend(struct tsr_backend *backend)
 {
 	struct embedded *embedded = embedded_of(backend);
 
-	tsr_embedded_destroy(embedded->device);
+	ask(embedded, &(struct tsr_hw_command){ .op = TSR_HW_OP_DESTROY_CONTEXT });
+	tsr_workers_leave(embedded->workers, embedded->context);
 	free(embedded->buffers.spare.items);
 	free(embedded->programs.spare.items);
-	free(embedded->queues.spare.items);
 	free(embedded);
 }
 
@@ -326,61 +312,13 @@ static const struct tsr_backend_ops ops = {
 	.wait = wait_for,
 	.wake = wake,
 	.kick = kick,
+	.bind_region = bind_region,
 	.set_hook = tsr_embedded_set_hook,
 };
 
-static struct tsr_error *count_threads(uint32_t asked, unsigned int *threads)
-{
-	const char *text = getenv("TESSERA_THREADS");
-	unsigned long count;
-	char *end;
-
-	*threads = asked;
-	if (asked > TSR_HOST_MAX_THREADS)
-		return tsr_error_create(TSR_LIMIT, "a device has at most %d threads, not %u",
-					TSR_HOST_MAX_THREADS, asked);
-	if (asked || !text || !*text)
-		return NULL;
-	count = strtoul(text, &end, 10);
-	if (*end || !count || count > TSR_HOST_MAX_THREADS)
-		return tsr_error_create(TSR_INVALID,
-					"TESSERA_THREADS is \"%s\": give a number from 1 to %d",
-					text, TSR_HOST_MAX_THREADS);
-	*threads = count;
-	return NULL;
-}
-
-static struct tsr_error *start_firmware(const struct tsr_device_options *options, bool stock_only,
-					struct tsr_embedded **device)
-{
-	const char *isa = getenv("TESSERA_ISA");
-	struct tsr_host_options host = {
-		.cpus = options->num_cpus ? options->cpus : NULL,
-		.num_cpus = options->num_cpus,
-		.spin_ns = options->spin_ns < 0 ? 0 : options->spin_ns,
-		.isa = isa && *isa ? isa : NULL,
-		.stock_only = stock_only,
-	};
-	int status;
-
-	if (!options->spin_ns)
-		host.spin_ns = TSR_HOST_DEFAULT_SPIN;
-	TSR_TRY(count_threads(options->threads, &host.threads));
-	status = tsr_embedded_create(&host, device);
-	if (status == ENOTSUP)
-		return tsr_error_create(
-			TSR_UNSUPPORTED,
-			"TESSERA_ISA is \"%s\", which this processor does not run: unset it, or give avx512bf16, avx512vnni, avx512, avx2 or baseline",
-			isa ? isa : "");
-	if (status == EINVAL)
-		return tsr_error_create(
-			TSR_INVALID,
-			"tsr_device_options.cpus names a CPU on which this process may not run");
-	return status ? tsr_error_from_errno(status, "cannot start the embedded device") : NULL;
-}
-
-struct tsr_error *tsr_embedded_backend_open(const struct tsr_device_options *options,
-					    bool stock_only, struct tsr_backend **backend)
+struct tsr_error *tsr_embedded_backend_open(const struct tsr_named *named,
+					    const struct tsr_device_options *options,
+					    const cpu_set_t *cpus, struct tsr_backend **backend)
 {
 	struct tsr_hw_command create = { .op = TSR_HW_OP_CREATE_CONTEXT };
 	struct embedded *embedded = calloc(1, sizeof(*embedded));
@@ -388,21 +326,29 @@ struct tsr_error *tsr_embedded_backend_open(const struct tsr_device_options *opt
 
 	if (!embedded)
 		return tsr_error_no_memory();
-	error = start_firmware(options, stock_only, &embedded->device);
-	if (!error)
+	error = tsr_workers_join(options, cpus, named->kind == TSR_KIND_STOCK, &embedded->workers,
+				 &embedded->context);
+	if (!error) {
+		embedded->device = tsr_workers_firmware(embedded->workers);
 		error = request(embedded, &create);
+		if (error)
+			tsr_workers_leave(embedded->workers, embedded->context);
+	}
 	if (error) {
-		close_backend(&embedded->backend);
+		free(embedded);
 		return error;
 	}
-	embedded->buffers = (struct ids){ .limit = TSR_HW_ID_SLOT_MASK, .what = "memory regions" };
-	embedded->programs = (struct ids){ .limit = TSR_HW_ID_SLOT_MASK, .what = "executables" };
-	embedded->queues = (struct ids){ .limit = TSR_EMBEDDED_MAX_QUEUES - 1, .what = "queues" };
+	embedded->node = named->node;
+	embedded->buffers =
+		(struct tsr_ids){ .limit = TSR_HW_ID_SLOT_MASK, .what = "memory regions" };
+	embedded->programs =
+		(struct tsr_ids){ .limit = TSR_HW_ID_SLOT_MASK, .what = "executables" };
+	embedded->backend.firmware = embedded->device;
 	embedded->backend.ops = &ops;
 	embedded->backend.borrows_threads = true;
 	embedded->backend.lost = &never_lost;
 	embedded->backend.info = (struct tsr_device_info){
-		.name = stock_only ? TSR_EMBEDDED_STOCK_NAME : TSR_EMBEDDED_NAME,
+		.name = embedded->node.name,
 		.kind = "embedded",
 		.submit = "call",
 		.location = "",

@@ -4,12 +4,11 @@
 #define TSR_RUNTIME_EMBEDDED_H
 
 #include "runtime/backend.h"
+#include "runtime/names.h"
 
-#define TSR_EMBEDDED_NAME "embedded"
-/* The same without the engines that a port adds: what a port is compared with. */
-#define TSR_EMBEDDED_STOCK_NAME TSR_EMBEDDED_NAME ":stock"
-
-struct tsr_error *tsr_embedded_backend_open(const struct tsr_device_options *options,
-					    bool stock_only, struct tsr_backend **backend);
+/* @cpus are those that @options come to. */
+struct tsr_error *tsr_embedded_backend_open(const struct tsr_named *named,
+					    const struct tsr_device_options *options,
+					    const cpu_set_t *cpus, struct tsr_backend **backend);
 
 #endif

@@ -35,11 +35,38 @@ static struct tsr_error *describe_end_of_stream(const struct tsr_program *progra
 		"the infeed ran dry: it was closed while the program wanted more, so push more items or run fewer steps");
 }
 
+static struct tsr_error *describe_peer(const struct tsr_role *role,
+				       const struct tsr_hw_fault *fault)
+{
+	size_t device;
+
+	if (!role || fault->detail >= role->count)
+		return tsr_fault_error(fault);
+	device = role->devices[fault->detail];
+	if (fault->status == TSR_HW_PEER_FAILED)
+		return tsr_error_create(TSR_PEER_FAILED, "device %zu of the group has failed",
+					device);
+	if (fault->status == TSR_HW_PEER_TIMED_OUT)
+		return tsr_error_create(
+			TSR_TIMED_OUT,
+			"device %zu of the group made no progress in this collective for %.3g s (if it is only slow, raise TESSERA_GROUP_TIMEOUT or tsr_group_options.timeout_ns)",
+			device, (double)role->timeout_ns / TSR_NS_PER_SECOND);
+	return tsr_error_create(
+		TSR_INVALID,
+		"device %zu of the group disagrees on this collective's operation, type, shape or groups: all must run the same collectives in the same order",
+		device);
+}
+
 static struct tsr_error *describe(const struct tsr_job *job, const struct tsr_hw_fault *fault)
 {
-	const struct tsr_program *program = ((struct tsr_executable *)job->subject)->program;
+	const struct tsr_executable *executable = job->subject;
+	const struct tsr_program *program = executable->program;
 
 	switch (fault->status) {
+	case TSR_HW_PEER_FAILED:
+	case TSR_HW_PEER_TIMED_OUT:
+	case TSR_HW_PEER_MISMATCH:
+		return locate(describe_peer(executable->role, fault), program, fault->where);
 	case TSR_HW_END_OF_STREAM:
 		return locate(describe_end_of_stream(program, fault->detail), program,
 			      fault->where);
@@ -63,7 +90,9 @@ void tsr_executable_put(struct tsr_executable *executable)
 	if (executable->id)
 		device->backend->ops->unload(device->backend, executable->id);
 	tsr_block_disown(device, executable->constants);
+	tsr_block_disown(device, executable->participant);
 	tsr_program_release(executable->program);
+	free(executable->role);
 	free(executable);
 }
 
@@ -162,10 +191,31 @@ static struct tsr_error *load_constants(struct tsr_executable *executable)
 	return error;
 }
 
-struct tsr_error *tsr_executable_load(struct tsr_device *device, struct tsr_program *program,
-				      struct tsr_executable **new_executable)
+static struct tsr_error *load_role(struct tsr_executable *executable, const struct tsr_role *role)
 {
-	TSR_TRACE_CALL();
+	struct tsr_participant participant = {
+		.number = role->participant,
+		.timeout_ns = role->timeout_ns < 0 ? 0 : role->timeout_ns,
+	};
+	struct tsr_tensor bytes = { &participant, TSR_U8, 1, &(int64_t){ sizeof(participant) },
+				    NULL };
+	struct tsr_buffer *buffer;
+
+	executable->role = malloc(tsr_role_size(role->count));
+	if (!executable->role)
+		return tsr_error_no_memory();
+	memcpy(executable->role, role, tsr_role_size(role->count));
+	TSR_TRY(tsr_buffer_from_tensor(executable->device, &bytes, &buffer));
+	executable->participant = buffer->block;
+	buffer->block = NULL;
+	tsr_buffer_destroy(buffer);
+	return NULL;
+}
+
+struct tsr_error *tsr_executable_load_as(struct tsr_device *device, struct tsr_program *program,
+					 const struct tsr_role *role,
+					 struct tsr_executable **new_executable)
+{
 	struct tsr_executable *executable;
 	struct tsr_error *error;
 
@@ -179,6 +229,8 @@ struct tsr_error *tsr_executable_load(struct tsr_device *device, struct tsr_prog
 	for (size_t i = 0; i < program->info.result_count; i++)
 		executable->result_sizes[i] = tsr_shape_size(program->results[i].shape);
 	error = load_constants(executable);
+	if (!error && role && program->peer_count)
+		error = load_role(executable, role);
 	tsr_device_lock(device);
 	if (!error)
 		error = load_code(executable);
@@ -190,6 +242,14 @@ struct tsr_error *tsr_executable_load(struct tsr_device *device, struct tsr_prog
 	}
 	tsr_device_unlock(device);
 	return tsr_error_wrap(error, "cannot load %s", program->info.name);
+}
+
+struct tsr_error *tsr_executable_load(struct tsr_device *device, struct tsr_program *program,
+				      struct tsr_executable **executable)
+{
+	TSR_TRACE_CALL();
+
+	return tsr_executable_load_as(device, program, NULL, executable);
 }
 
 void tsr_executable_destroy(struct tsr_executable *executable)

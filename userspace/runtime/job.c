@@ -304,7 +304,8 @@ static void settle_dependencies(struct tsr_job *job)
 	job->dependencies.count = kept;
 }
 
-struct tsr_error *tsr_job_record(struct tsr_job *job, uint64_t deadline)
+/* On success the lane is locked. */
+static inline struct tsr_error *make_room(struct tsr_job *job)
 {
 	struct tsr_lane *lane = job->lane;
 	struct tsr_error *error;
@@ -321,6 +322,13 @@ struct tsr_error *tsr_job_record(struct tsr_job *job, uint64_t deadline)
 		job->error = NULL;
 		return error;
 	}
+	return NULL;
+}
+
+static inline void record(struct tsr_job *job, uint64_t deadline)
+{
+	struct tsr_lane *lane = job->lane;
+
 	job->first = lane->recorded + 1;
 	for (size_t i = 0; i < job->dependencies.count; i++)
 		append_wait(lane, &job->dependencies.items[i], deadline);
@@ -334,7 +342,26 @@ struct tsr_error *tsr_job_record(struct tsr_job *job, uint64_t deadline)
 	TAILQ_INSERT_TAIL(&lane->jobs, job, link);
 	if (tsr_device_is_traced(job->device))
 		tsr_job_trace_submitted(job);
+}
+
+struct tsr_error *tsr_job_record(struct tsr_job *job, uint64_t deadline)
+{
+	TSR_TRY(make_room(job));
+	record(job, deadline);
 	return NULL;
+}
+
+struct tsr_error *tsr_job_reserve(struct tsr_job *job)
+{
+	TSR_TRY(make_room(job));
+	pthread_mutex_unlock(&job->lane->lock);
+	return NULL;
+}
+
+void tsr_job_record_reserved(struct tsr_job *job, uint64_t deadline)
+{
+	pthread_mutex_lock(&job->lane->lock);
+	record(job, deadline);
 }
 
 /* Why @job, which has the first failed command of its lane, failed. */
@@ -342,6 +369,7 @@ static struct tsr_error *find_cause(struct tsr_job *job, uint64_t point)
 {
 	const struct tsr_hw_timeline *timeline = job->lane->queue->timeline;
 	struct tsr_backend *backend = job->device->backend;
+	struct tsr_error *error;
 
 	if (job->host_error)
 		return tsr_error_clone(job->host_error);
@@ -358,8 +386,12 @@ static struct tsr_error *find_cause(struct tsr_job *job, uint64_t point)
 	/* An external queue is abandoned by means of commands that are bound to fail. */
 	if (job->lane->doomed && job->lane->flags & TSR_QUEUE_EXTERNAL)
 		return tsr_error_create(TSR_CANCELLED, "cancelled");
-	return job->describe ? job->describe(job, &timeline->fault) :
-			       tsr_fault_error(&timeline->fault);
+	error = job->describe ? job->describe(job, &timeline->fault) :
+				tsr_fault_error(&timeline->fault);
+	if (job->peers && (timeline->fault.status == TSR_HW_PEER_FAILED ||
+			   timeline->fault.status == TSR_HW_CHANNEL_FAILED))
+		return job->peers->explain(job->peers, error);
+	return error;
 }
 
 static void note_failure(struct tsr_job *job, uint64_t point)

@@ -50,6 +50,12 @@ struct tsr_keep {
 	void *object;
 };
 
+/* The devices with which a job exchanges data. */
+struct tsr_peers {
+	/* Consumes an error that one of them has caused, and returns it with what is known of why. */
+	struct tsr_error *(*explain)(struct tsr_peers *peers, struct tsr_error *error);
+};
+
 struct tsr_event {
 	struct tsr_job *job;
 	struct tsr_event_signal *signal; /* its descriptor, if it has been asked for */
@@ -72,6 +78,7 @@ struct tsr_job {
 	struct tsr_error *host_error; /* which comes before any other */
 	struct tsr_error *(*describe)(const struct tsr_job *job, const struct tsr_hw_fault *fault);
 	void *subject; /* for @describe */
+	struct tsr_peers *peers; /* or NULL; they last until it is reaped */
 	void *profile; /* passed to free() with the job */
 	struct tsr_job_trace trace;
 
@@ -125,6 +132,7 @@ static inline struct tsr_job *tsr_job_create(struct tsr_device *device)
 	job->has_host_part = false;
 	job->reaped = false;
 	job->describe = NULL;
+	job->peers = NULL;
 	job->trace.name = NULL;
 	job->commands.count = 0;
 	return job;
@@ -177,6 +185,10 @@ static inline bool tsr_job_keep(struct tsr_job *job, tsr_release_fn *release, vo
 
 /* Appends a job to its lane's pending commands, and on success returns with the lane locked. */
 struct tsr_error *tsr_job_record(struct tsr_job *job, uint64_t deadline);
+
+/* The same in two steps, of which the second cannot fail if the device has stayed locked. */
+struct tsr_error *tsr_job_reserve(struct tsr_job *job);
+void tsr_job_record_reserved(struct tsr_job *job, uint64_t deadline);
 
 /* Lets go of what finished jobs hold, as far as @point, which has been reached. */
 void tsr_lane_reap(struct tsr_lane *lane, uint64_t point);

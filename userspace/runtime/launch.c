@@ -13,21 +13,8 @@
 
 #define NAME_SIZE 32
 
-/* The job's first holds are its results, in order. */
-struct launch {
-	struct tsr_work work;
-	struct tsr_executable *executable;
-	const struct tsr_program *program;
-	struct tsr_buffer *const *args;
-	struct tsr_buffer **results;
-	const struct tsr_launch_options *options;
-	struct tsr_hw_binding *table;
-	struct tsr_block *scratch;
-	struct tsr_host_calls *host_calls;
-};
-
 /* An entry is often what it was last time, and then its cache line can stay with the device. */
-static void set_entry(struct launch *launch, size_t index, struct tsr_hw_binding binding)
+static void set_entry(struct tsr_launch *launch, size_t index, struct tsr_hw_binding binding)
 {
 	struct tsr_hw_binding *entry = &launch->table[index];
 
@@ -49,7 +36,7 @@ static struct tsr_error *check_buffer(const struct tsr_buffer *buffer,
 }
 
 /* Marks the arguments' blocks and the caller's result buffers, to find any that occur twice. */
-static struct tsr_error *stamp_buffers(const struct launch *launch, struct tsr_device *device)
+static struct tsr_error *stamp_buffers(const struct tsr_launch *launch, struct tsr_device *device)
 {
 	uint64_t stamp = ++device->stamp;
 	size_t wanted = 0;
@@ -83,7 +70,7 @@ static struct tsr_error *stamp_buffers(const struct launch *launch, struct tsr_d
 }
 
 /* Whether a result can have the very memory of the argument that it aliases. */
-static bool works_in_place(const struct launch *launch, size_t result, size_t index)
+static bool works_in_place(const struct tsr_launch *launch, size_t result, size_t index)
 {
 	const struct tsr_launch_options *options = launch->options;
 	const struct tsr_buffer *arg = launch->args[index];
@@ -107,7 +94,7 @@ static struct tsr_error *use_new_block(struct tsr_job *job, uint64_t size, struc
 	return NULL;
 }
 
-static struct tsr_error *bind_result(struct launch *launch, struct tsr_job *job, size_t index)
+static struct tsr_error *bind_result(struct tsr_launch *launch, struct tsr_job *job, size_t index)
 {
 	const struct tsr_parameter *result = &launch->program->results[index];
 	struct tsr_block *source = result->alias < 0 ? NULL : launch->args[result->alias]->block;
@@ -169,7 +156,7 @@ static struct tsr_error *missing_feed_error(const struct tsr_channel_info *wante
 		wanted->tensor_count > 1 ? ", ..." : "");
 }
 
-static struct tsr_error *bind_channel(struct launch *launch, struct tsr_job *job, size_t index)
+static struct tsr_error *bind_channel(struct tsr_launch *launch, struct tsr_job *job, size_t index)
 {
 	const struct tsr_program_channel *wanted = &launch->program->channels[index];
 	struct tsr_hw_binding binding;
@@ -192,8 +179,28 @@ static struct tsr_error *bind_channel(struct launch *launch, struct tsr_job *job
 	return NULL;
 }
 
+static struct tsr_error *bind_peers(struct tsr_launch *launch, const struct tsr_job *job)
+{
+	const struct tsr_program *program = launch->program;
+	size_t first = tsr_program_participant_binding(program);
+
+	if (!launch->links)
+		return tsr_error_create(
+			TSR_INVALID,
+			"%s runs on %zu devices together: put them in a group with tsr_group_create(), and use tsr_group_load() and tsr_group_launch()",
+			program->info.name, program->peer_count);
+	if (job->lane->flags & TSR_QUEUE_BOUNDED)
+		return tsr_error_create(
+			TSR_INVALID,
+			"the program may wait for other devices: launch it on a queue that is not bounded");
+	set_entry(launch, first, tsr_extent_binding(launch->executable->participant->extent));
+	for (size_t i = 0; i < 2 * program->peer_count; i++)
+		set_entry(launch, first + 1 + i, launch->links[i]);
+	return NULL;
+}
+
 /* One block holds the program's scratch area and then the firmware's workspace. */
-static struct tsr_error *bind_scratch(struct launch *launch, struct tsr_job *job)
+static struct tsr_error *bind_scratch(struct tsr_launch *launch, struct tsr_job *job)
 {
 	uint64_t size = (launch->program->info.scratch_size + TSR_ISA_BINDING_ALIGN - 1) &
 			~(uint64_t)(TSR_ISA_BINDING_ALIGN - 1);
@@ -219,7 +226,7 @@ static struct tsr_error *bind_scratch(struct launch *launch, struct tsr_job *job
 	return NULL;
 }
 
-static struct tsr_error *reserve_table(struct launch *launch, struct tsr_job *job, size_t count)
+static struct tsr_error *reserve_table(struct tsr_launch *launch, struct tsr_job *job, size_t count)
 {
 	struct tsr_heap *heap = &job->device->host_memory;
 	uint64_t size = count * sizeof(*launch->table);
@@ -235,7 +242,7 @@ static struct tsr_error *reserve_table(struct launch *launch, struct tsr_job *jo
 
 static struct tsr_error *build(struct tsr_work *work, struct tsr_job *job)
 {
-	struct launch *launch = TSR_CONTAINER_OF(work, struct launch, work);
+	struct tsr_launch *launch = TSR_CONTAINER_OF(work, struct tsr_launch, work);
 	struct tsr_executable *executable = launch->executable;
 	const struct tsr_program *program = launch->program;
 	bool profile = launch->options->flags & TSR_LAUNCH_PROFILE;
@@ -248,6 +255,8 @@ static struct tsr_error *build(struct tsr_work *work, struct tsr_job *job)
 	tsr_job_label(job, "device", program->info.name, 0);
 	TSR_TRY(stamp_buffers(launch, job->device));
 	TSR_TRY(reserve_table(launch, job, count));
+	if (program->peer_count)
+		TSR_TRY(bind_peers(launch, job));
 	for (size_t i = 0; i < program->info.result_count; i++)
 		TSR_TRY(bind_result(launch, job, i));
 	for (size_t i = 0; i < program->info.arg_count; i++) {
@@ -272,7 +281,7 @@ static struct tsr_error *build(struct tsr_work *work, struct tsr_job *job)
 	return NULL;
 }
 
-static void commit_result(struct launch *launch, struct tsr_job *job, size_t index)
+static void commit_result(struct tsr_launch *launch, struct tsr_job *job, size_t index)
 {
 	const struct tsr_parameter *result = &launch->program->results[index];
 	struct tsr_block *block = job->holds.items[index].block;
@@ -294,7 +303,7 @@ static void commit_result(struct launch *launch, struct tsr_job *job, size_t ind
 
 static void commit(struct tsr_work *work, struct tsr_job *job)
 {
-	struct launch *launch = TSR_CONTAINER_OF(work, struct launch, work);
+	struct tsr_launch *launch = TSR_CONTAINER_OF(work, struct tsr_launch, work);
 	const struct tsr_program *program = launch->program;
 
 	for (size_t i = 0; i < program->info.result_count; i++)
@@ -311,21 +320,38 @@ static void commit(struct tsr_work *work, struct tsr_job *job)
 		tsr_host_calls_commit(launch->host_calls);
 }
 
+void tsr_launch_init(struct tsr_launch *launch, struct tsr_executable *executable,
+		     struct tsr_buffer *const *args, struct tsr_buffer **results,
+		     const struct tsr_launch_options *options)
+{
+	launch->work = (struct tsr_work){ .queue = options->queue,
+					  .flags = options->flags,
+					  .deadline = options->deadline_ns,
+					  .build = build,
+					  .commit = commit };
+	launch->executable = executable;
+	launch->program = executable->program;
+	launch->args = args;
+	launch->results = results;
+	launch->options = options;
+	launch->links = NULL;
+	launch->host_calls = NULL;
+}
+
+void tsr_launch_start(struct tsr_launch *launch)
+{
+	if (launch->host_calls)
+		tsr_host_calls_start(launch->host_calls);
+}
+
 struct tsr_error *tsr_launch(struct tsr_executable *executable, struct tsr_buffer *const *args,
 			     struct tsr_buffer **results, const struct tsr_launch_options *options,
 			     struct tsr_event **done)
 {
-	struct launch launch = {
-		.work = { options->queue, options->flags, options->deadline_ns, build, commit },
-		.executable = executable,
-		.program = executable->program,
-		.args = args,
-		.results = results,
-		.options = options,
-	};
+	struct tsr_launch launch;
 
+	tsr_launch_init(&launch, executable, args, results, options);
 	TSR_TRY(tsr_submit(executable->device, &launch.work, done));
-	if (launch.host_calls)
-		tsr_host_calls_start(launch.host_calls);
+	tsr_launch_start(&launch);
 	return NULL;
 }

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Choosing a device, setting it up, and taking it down when its last object has gone. */
-#include <stdio.h>
+/* Opening a device, setting it up, and taking it down when its last object has gone. */
 #include <string.h>
 
 #include "runtime/card/card.h"
 #include "runtime/converter.h"
 #include "runtime/embedded.h"
+#include "runtime/mesh.h"
 #include "runtime/queue.h"
 #include "runtime/recorder.h"
 #include "runtime/service.h"
@@ -14,39 +14,6 @@
 /* About what it costs to sleep instead, and be woken by a thread or by an interrupt. */
 #define THREAD_SPIN_NS 30000
 #define CARD_SPIN_NS 150000
-
-struct tsr_error *tsr_device_list(char ***names)
-{
-	struct tsr_node nodes[TSR_MAX_NODES + 1], *copies;
-	size_t count = tsr_nodes_find(nodes);
-	char **list;
-
-	nodes[count++] = (struct tsr_node){ TSR_EMBEDDED_NAME };
-	list = malloc((count + 1) * sizeof(*list) + count * sizeof(*nodes));
-	if (!list)
-		return tsr_error_no_memory();
-	copies = memcpy(list + count + 1, nodes, count * sizeof(*nodes));
-	for (size_t i = 0; i < count; i++)
-		list[i] = copies[i].name;
-	list[count] = NULL;
-	*names = list;
-	return NULL;
-}
-
-static struct tsr_error *unknown_name_error(const char *name, bool from_environment,
-					    const struct tsr_node *nodes, size_t count)
-{
-	char known[TSR_MAX_NODES * (TSR_NODE_NAME_SIZE + 2)] = "";
-	size_t length = 0;
-
-	for (size_t i = 0; i < count; i++)
-		length += snprintf(known + length, sizeof(known) - length, "%s, ", nodes[i].name);
-	return tsr_error_create(TSR_NOT_FOUND,
-				"there is no device \"%s\"%s: this machine has %s" TSR_EMBEDDED_NAME
-				"%s",
-				name, from_environment ? ", which TESSERA_DEVICE names" : "", known,
-				count ? "" : " (a card needs the tessera module loaded)");
-}
 
 static uint64_t choose_spin_ns(const struct tsr_backend *backend,
 			       const struct tsr_device_options *options)
@@ -61,26 +28,15 @@ static uint64_t choose_spin_ns(const struct tsr_backend *backend,
 	return backend->borrows_threads ? THREAD_SPIN_NS : CARD_SPIN_NS;
 }
 
-static struct tsr_error *open_backend(const char *given, const struct tsr_device_options *options,
-				      struct tsr_backend **backend)
+static struct tsr_error *open_backend(struct tsr_device *device, const char *name,
+				      const struct tsr_device_options *options)
 {
-	const char *name = given && *given ? given : getenv("TESSERA_DEVICE");
-	struct tsr_node nodes[TSR_MAX_NODES];
-	size_t count;
+	struct tsr_named named;
 
-	if (name && strcmp(name, TSR_EMBEDDED_NAME) == 0)
-		return tsr_embedded_backend_open(options, false, backend);
-	if (name && strcmp(name, TSR_EMBEDDED_STOCK_NAME) == 0)
-		return tsr_embedded_backend_open(options, true, backend);
-	count = tsr_nodes_find(nodes);
-	if (!name || !*name)
-		return count ? tsr_card_backend_open(nodes, backend) :
-			       tsr_embedded_backend_open(options, false, backend);
-	for (size_t i = 0; i < count; i++) {
-		if (strcmp(name, nodes[i].name) == 0)
-			return tsr_card_backend_open(&nodes[i], backend);
-	}
-	return unknown_name_error(name, name != given, nodes, count);
+	TSR_TRY(tsr_name_resolve(name, &named));
+	if (named.kind == TSR_KIND_CARD)
+		return tsr_card_backend_open(&named.node, &device->backend);
+	return tsr_embedded_backend_open(&named, options, &device->cpus, &device->backend);
 }
 
 static struct tsr_error *choose_cpus(const struct tsr_device_options *options, cpu_set_t *cpus)
@@ -142,6 +98,7 @@ static void destroy(struct tsr_device *device)
 	tsr_device_lock(device);
 	stop_work(device);
 	tsr_device_unlock(device);
+	tsr_meshes_forget(device);
 	tsr_service_destroy(device->watcher);
 	tsr_service_destroy(device->notifier);
 	tsr_recorder_stop(device);
@@ -201,7 +158,7 @@ static struct tsr_error *open_device(const char *name,
 		return tsr_error_no_memory();
 	error = choose_cpus(&options, &device->cpus);
 	if (!error)
-		error = open_backend(name, &options, &device->backend);
+		error = open_backend(device, name, &options);
 	if (error) {
 		free(device);
 		return error;
@@ -251,6 +208,8 @@ struct tsr_error *tsr_device_stats(struct tsr_device *device, struct tsr_device_
 		.commands = device->commands,
 		.submit_calls = device->backend->submit_calls,
 		.staged_bytes = device->staged_bytes,
+		.peer_bytes_sent = tsr_links_traffic(device, TSR_WRITER),
+		.peer_bytes_received = tsr_links_traffic(device, TSR_READER),
 	};
 	tsr_device_unlock(device);
 	memcpy(caller_stats, &stats, stats.size);

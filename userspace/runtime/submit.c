@@ -154,12 +154,20 @@ static struct tsr_error *fill_with_zeros(struct tsr_device *device, struct tsr_b
 	return error;
 }
 
-/* Drops the lock to wait. Whoever called must then start again. */
-static struct tsr_error *stall(struct tsr_lane *lane, uint64_t point, const struct tsr_work *work,
+/* Drops the lock meanwhile, and afterwards a reference to the lane. */
+static void wait_and_put(struct tsr_lane *lane, uint64_t point)
+{
+	tsr_device_unlock(lane->device);
+	tsr_lane_wait(lane, point, TSR_NEVER);
+	tsr_device_lock(lane->device);
+	tsr_lane_put(lane);
+}
+
+/* Waits, or has that done. Whoever called must then start again. */
+static struct tsr_error *stall(struct tsr_lane *lane, uint64_t point, struct tsr_work *work,
 			       const char *reason)
 {
 	TSR_TRACE_SPAN(reason);
-	struct tsr_device *device = lane->device;
 
 	if (work->flags & TSR_NONBLOCK && !(work->flags & TSR_SEQUEL)) {
 		tsr_lane_flush(lane, lane->recorded);
@@ -167,15 +175,17 @@ static struct tsr_error *stall(struct tsr_lane *lane, uint64_t point, const stru
 					reason);
 	}
 	lane->refs++;
-	tsr_device_unlock(device);
-	tsr_lane_wait(lane, point, TSR_NEVER);
-	tsr_device_lock(device);
-	tsr_lane_put(lane);
+	if (work->flags & TSR_JOINT) {
+		work->awaited = lane;
+		work->awaited_point = point;
+	} else {
+		wait_and_put(lane, point);
+	}
 	return NULL;
 }
 
 /* Sets @again if something had to happen first, so that the job is out of date. */
-static struct tsr_error *clear_way(struct tsr_job *job, const struct tsr_work *work, bool *again)
+static struct tsr_error *clear_way(struct tsr_job *job, struct tsr_work *work, bool *again)
 {
 	struct tsr_lane *lane = job->lane;
 
@@ -226,20 +236,21 @@ static struct tsr_error *join_queue(struct tsr_job *job, struct tsr_queue *queue
 	return NULL;
 }
 
-/* On success, unless it sets @again, the job is recorded and its lane is locked. */
-static struct tsr_error *attempt(struct tsr_job *job, struct tsr_work *work, bool *again)
+/* On success, unless it sets @again, the job is ready to be recorded. */
+static inline struct tsr_error *attempt(struct tsr_job *job, struct tsr_work *work, bool *again)
 {
 	if (tsr_backend_is_lost(job->device->backend))
 		return tsr_backend_lost_error(job->device->backend);
 	if (work->queue)
 		TSR_TRY(join_queue(job, work->queue));
+	if (work->follows)
+		tsr_job_follow(job, work->follows, true);
 	TSR_TRY(work->build(work, job));
 	if (job->error)
 		return tsr_error_clone(job->error);
 	if (!job->lane)
 		TSR_TRY(tsr_submit_place(job));
-	TSR_TRY(clear_way(job, work, again));
-	return *again ? NULL : tsr_job_record(job, work->deadline);
+	return clear_way(job, work, again);
 }
 
 /* With no system call to save, a worker does better to start on a batch while the rest is made. */
@@ -268,42 +279,97 @@ static void send(struct tsr_lane *lane, uint64_t flags)
 		tsr_overflow_send(lane, last, flags & TSR_NONBLOCK);
 }
 
-struct tsr_error *tsr_submit(struct tsr_device *device, struct tsr_work *work,
-			     struct tsr_event **done)
+/* Of a job that is recorded. It unlocks the lane and the device. */
+static inline void finish(struct tsr_work *work, struct tsr_job *job, uint64_t flags,
+			  struct tsr_event **done)
 {
-	struct tsr_error *error;
-	struct tsr_job *job;
-	bool again;
-
-	TSR_TRY(tsr_device_check(device));
-	tsr_device_lock(device);
-	do {
-		again = false;
-		job = tsr_job_create(device);
-		error = job ? attempt(job, work, &again) : tsr_error_no_memory();
-		if (job && (error || again))
-			tsr_job_put(job);
-		if (error && tsr_error_code(error) == TSR_NO_MEMORY &&
-		    !(work->flags & TSR_NONBLOCK) && tsr_await_memory(device)) {
-			tsr_error_destroy(error);
-			error = NULL;
-			again = true;
-		}
-	} while (again && !error);
-	if (error) {
-		tsr_device_unlock(device);
-		return error;
-	}
 	if (work->queue)
 		tsr_queue_drop_dependencies(work->queue);
 	if (work->commit)
 		work->commit(work, job);
 	if (done) {
-		device->users++;
+		job->device->users++;
 		*done = &job->event;
 	} else {
 		job->refs--; /* its lane has another */
 	}
-	send(job->lane, work->flags);
+	send(job->lane, flags);
+}
+
+/* Returns @error, or else consumes it once it is worth trying again. */
+static struct tsr_error *await_memory(struct tsr_device *device, const struct tsr_work *work,
+				      struct tsr_error *error)
+{
+	if (tsr_error_code(error) != TSR_NO_MEMORY || work->flags & TSR_NONBLOCK ||
+	    !tsr_await_memory(device))
+		return error;
+	tsr_error_destroy(error);
 	return NULL;
+}
+
+struct tsr_error *tsr_submit(struct tsr_device *device, struct tsr_work *work,
+			     struct tsr_event **done)
+{
+	struct tsr_error *error;
+
+	TSR_TRY(tsr_device_check(device));
+	tsr_device_lock(device);
+	do {
+		struct tsr_job *job = tsr_job_create(device);
+		bool again = false;
+
+		error = job ? attempt(job, work, &again) : tsr_error_no_memory();
+		if (!error && !again)
+			error = tsr_job_record(job, work->deadline);
+		if (!error && !again) {
+			finish(work, job, work->flags, done);
+			return NULL;
+		}
+		if (job)
+			tsr_job_put(job);
+		error = await_memory(device, work, error);
+	} while (!error);
+	tsr_device_unlock(device);
+	return error;
+}
+
+struct tsr_error *tsr_submit_build(struct tsr_device *device, struct tsr_work *work,
+				   struct tsr_job **built)
+{
+	struct tsr_error *error;
+
+	do {
+		struct tsr_job *job = tsr_job_create(device);
+		bool again = false;
+
+		if (!job)
+			return tsr_error_no_memory();
+		error = attempt(job, work, &again);
+		if (!error && !again)
+			error = tsr_job_reserve(job);
+		if (!error && !again) {
+			*built = job;
+			return NULL;
+		}
+		tsr_job_put(job);
+	} while (!error && !work->awaited);
+	return error;
+}
+
+void tsr_submit_built(struct tsr_work *work, struct tsr_job *job, struct tsr_event **done)
+{
+	tsr_job_record_reserved(job, work->deadline);
+	finish(work, job, work->flags | TSR_NONBLOCK, done);
+}
+
+struct tsr_error *tsr_submit_await(struct tsr_device *device, struct tsr_work *work,
+				   struct tsr_error *error)
+{
+	tsr_device_lock(device);
+	if (work->awaited)
+		wait_and_put(work->awaited, work->awaited_point);
+	work->awaited = NULL;
+	error = await_memory(device, work, error);
+	tsr_device_unlock(device);
+	return error;
 }

@@ -14,7 +14,7 @@
 #include "ports/host/options.h"
 
 #define TSR_EMBEDDED_FOREVER UINT64_MAX
-#define TSR_EMBEDDED_MAX_CONTEXTS 16
+#define TSR_EMBEDDED_MAX_CONTEXTS 512
 #define TSR_EMBEDDED_MAX_QUEUES 16384
 
 struct tsr_embedded;

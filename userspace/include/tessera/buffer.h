@@ -66,7 +66,10 @@ TSR_API TSR_MUST_CHECK struct tsr_error *tsr_buffer_read(struct tsr_buffer *buff
 							 const struct tsr_copy_options *options,
 							 struct tsr_event **done);
 
-/* Between two buffers of one device and element type, in any layouts. */
+/*
+ * Between two buffers of one element type, in any layouts, on any devices. The event is of the
+ * device of @to, and a queue may be of either.
+ */
 TSR_API TSR_MUST_CHECK struct tsr_error *tsr_buffer_copy(struct tsr_buffer *to,
 							 struct tsr_buffer *from,
 							 const struct tsr_copy_options *options,

@@ -22,12 +22,16 @@ struct tsr_device_options {
 	int64_t spin_ns; /* how long a thread polls before it sleeps, or TSR_NO_SPIN */
 	const int *cpus; /* where our threads may run; by default where the opening thread may */
 	uint32_t num_cpus;
-	uint32_t threads; /* embedded workers; by default TESSERA_THREADS, or one for each CPU */
+	/*
+	 * Embedded workers; by default TESSERA_THREADS, or one for each CPU. Embedded devices that
+	 * agree on this, @cpus and @spin_ns all share the same ones.
+	 */
+	uint32_t threads;
 };
 
 /* Later releases may add fields at the end. */
 struct tsr_device_info {
-	const char *name; /* "embedded", "accel0" */
+	const char *name; /* "accel0"; "embedded", or "embedded0" if there are several */
 	const char *kind; /* "embedded" or "card" */
 	const char *submit; /* how commands reach it: "call", "io_uring" or "ioctl" */
 	const char *location; /* a card's PCI address, or "" */
@@ -47,14 +51,20 @@ struct tsr_device_stats {
 	uint64_t commands; /* submitted */
 	uint64_t submit_calls; /* system calls that carried them */
 	uint64_t staged_bytes; /* copied through a staging channel */
+	uint64_t peer_bytes_sent; /* to other devices, by collectives and copies */
+	uint64_t peer_bytes_received;
 };
 
-/* The names of all devices, cards first, and then NULL. Release the whole with one free(). */
+/*
+ * The names of the cards and then of the embedded devices, or of those in TESSERA_VISIBLE_DEVICES in
+ * its order, and then NULL. Release the whole with one free().
+ */
 TSR_API TSR_MUST_CHECK struct tsr_error *tsr_device_list(char ***names);
 
 /*
- * With no @name: the device in TESSERA_DEVICE, or else the first card, or the embedded device if
- * the machine has no card. Each call gives a context of its own, which shares no object with others.
+ * @name is one from that list, an index into it such as "2", or a card's PCI address; "embedded" is
+ * the first embedded device. With no @name: the device in TESSERA_DEVICE, or else the first of the
+ * list. Each call gives a context of its own, which shares no object with others.
  */
 TSR_API TSR_MUST_CHECK struct tsr_error *tsr_device_open(const char *name,
 							 const struct tsr_device_options *options,

@@ -29,6 +29,7 @@ enum tsr_code {
 	TSR_DEVICE_LOST = 10, /* reset, dead or unplugged: open the device again */
 	TSR_SYSTEM = 11, /* a system call failed for another reason */
 	TSR_INTERNAL = 12, /* a fault in Tessera */
+	TSR_PEER_FAILED = 13, /* the cause lies with another device or host of a group */
 };
 
 /* For callbacks that must report a failure. Never returns NULL. */

@@ -53,7 +53,7 @@ TSR_API TSR_MUST_CHECK struct tsr_error *tsr_group_create(struct tsr_device *con
 							  const struct tsr_group_options *options,
 							  struct tsr_group **group);
 
-/* Launches in flight go on. On several hosts, it waits for them. */
+/* Launches in flight go on. On several hosts it waits for them, up to the time-out. */
 TSR_API void tsr_group_destroy(struct tsr_group *group);
 
 /* It lives as long as @group. */

@@ -144,7 +144,7 @@ static struct tsr_error *connect_card(struct tsr_card *card)
 	void *page;
 	int status;
 
-	TSR_TRY(tsr_node_open(&card->node, &card->fd, card->location));
+	TSR_TRY(tsr_node_open(&card->node, &card->fd));
 	status = tsr_card_query(card, DRM_TESSERA_QUERY_CARD, &facts, sizeof(facts));
 	if (status)
 		return tsr_card_error(card, status, "ask what the card is", NULL);
@@ -177,7 +177,7 @@ struct tsr_error *tsr_card_backend_open(const struct tsr_node *node, struct tsr_
 	card->backend.ops = &ops;
 	card->backend.info.name = card->node.name;
 	card->backend.info.kind = "card";
-	card->backend.info.location = card->location;
+	card->backend.info.location = card->node.location;
 	error = connect_card(card);
 	if (error)
 		close_backend(&card->backend);

@@ -19,7 +19,6 @@ struct tsr_card {
 	bool needs_uring; /* TESSERA_SUBMIT forbids falling back */
 	TSR_ARRAY(uint32_t) handles; /* once for each region that is, or may be, imported */
 	struct tsr_node node;
-	char location[TSR_NODE_LOCATION_SIZE];
 };
 
 static inline struct tsr_card *tsr_card_of(struct tsr_backend *backend)

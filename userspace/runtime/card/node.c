@@ -51,9 +51,13 @@ size_t tsr_nodes_find(struct tsr_node nodes[TSR_MAX_NODES])
 	while (count < TSR_MAX_NODES && (entry = readdir(class))) {
 		size_t size = strlen(entry->d_name) + 1;
 
-		if (size <= TSR_NODE_NAME_SIZE &&
-		    strcmp(read_link(entry->d_name, "device/driver", target), "tessera") == 0)
-			memcpy(nodes[count++].name, entry->d_name, size);
+		if (size > TSR_NODE_NAME_SIZE ||
+		    strcmp(read_link(entry->d_name, "device/driver", target), "tessera") != 0)
+			continue;
+		nodes[count] = (struct tsr_node){ 0 };
+		memcpy(nodes[count].name, entry->d_name, size);
+		snprintf(nodes[count++].location, TSR_NODE_LOCATION_SIZE, "%.*s",
+			 TSR_NODE_LOCATION_SIZE - 1, read_link(entry->d_name, "device", target));
 	}
 	closedir(class);
 	qsort(nodes, count, sizeof(nodes[0]), compare);
@@ -112,16 +116,11 @@ static struct tsr_error *open_error(const char *path, int errnum)
 	}
 }
 
-struct tsr_error *tsr_node_open(const struct tsr_node *node, int *fd,
-				char location[TSR_NODE_LOCATION_SIZE])
+struct tsr_error *tsr_node_open(const struct tsr_node *node, int *fd)
 {
-	char path[PATH_SIZE], target[PATH_MAX];
+	char path[PATH_SIZE];
 
 	snprintf(path, sizeof(path), "/dev/accel/%s", node->name);
 	*fd = (int)TEMP_FAILURE_RETRY(open(path, O_RDWR | O_CLOEXEC));
-	if (*fd < 0)
-		return open_error(path, errno);
-	snprintf(location, TSR_NODE_LOCATION_SIZE, "%.*s", TSR_NODE_LOCATION_SIZE - 1,
-		 read_link(node->name, "device", target));
-	return NULL;
+	return *fd < 0 ? open_error(path, errno) : NULL;
 }

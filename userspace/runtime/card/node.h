@@ -13,13 +13,12 @@
 
 struct tsr_node {
 	char name[TSR_NODE_NAME_SIZE]; /* "accel0" */
+	char location[TSR_NODE_LOCATION_SIZE]; /* its PCI address */
 };
 
 /* Lists those whose driver is ours, in the order of their numbers, and returns how many. */
 size_t tsr_nodes_find(struct tsr_node nodes[TSR_MAX_NODES]);
 
-/* Gives a descriptor and the card's PCI address. */
-struct tsr_error *tsr_node_open(const struct tsr_node *node, int *fd,
-				char location[TSR_NODE_LOCATION_SIZE]);
+struct tsr_error *tsr_node_open(const struct tsr_node *node, int *fd);
 
 #endif
