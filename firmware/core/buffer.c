@@ -62,7 +62,8 @@ static struct tsr_hw_fault map_segments(struct tsr_fw_port *port, uint64_t addre
 	return size == buffer->size ? TSR_FW_OK : tsr_fw_fault(TSR_HW_BAD_COMMAND, 0);
 }
 
-struct tsr_hw_fault tsr_fw_buffer_create(struct tsr_fw *fw, const struct tsr_hw_command *request,
+struct tsr_hw_fault tsr_fw_buffer_create(struct tsr_fw *fw, struct tsr_fw_heap *heap,
+					 const struct tsr_hw_command *request,
 					 struct tsr_fw_buffer **buffer)
 {
 	bool device = request->flags & TSR_HW_BIND_DEVICE;
@@ -73,7 +74,7 @@ struct tsr_hw_fault tsr_fw_buffer_create(struct tsr_fw *fw, const struct tsr_hw_
 
 	if ((request->flags & ~allowed) || !request->bind.size || !count || count > MAX_SEGMENTS)
 		return tsr_fw_fault(TSR_HW_BAD_COMMAND, 0);
-	made = tsr_fw_alloc(fw, sizeof(*made) + count * sizeof(made->extents[0]));
+	made = heap->alloc(heap, sizeof(*made) + count * sizeof(made->extents[0]));
 	if (!made)
 		return tsr_fw_fault(TSR_HW_NO_MEMORY, 0);
 	made->size = request->bind.size;

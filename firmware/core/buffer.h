@@ -33,7 +33,8 @@ struct tsr_fw_range {
 };
 
 /* The buffer that a BIND request describes, in no table yet. Needs no lock. */
-struct tsr_hw_fault tsr_fw_buffer_create(struct tsr_fw *fw, const struct tsr_hw_command *request,
+struct tsr_hw_fault tsr_fw_buffer_create(struct tsr_fw *fw, struct tsr_fw_heap *heap,
+					 const struct tsr_hw_command *request,
 					 struct tsr_fw_buffer **buffer);
 
 /* Under the lock. The range is good until the lock is dropped, unless its buffer is then held. */

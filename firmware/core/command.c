@@ -110,7 +110,7 @@ static enum tsr_fw_outcome load(struct tsr_fw_queue *queue, struct tsr_fw_budget
 		return TSR_FW_DONE;
 	}
 	if (!run->code)
-		run->code = tsr_fw_alloc(queue->fw, size);
+		run->code = tsr_fw_context_alloc(run->context, size);
 	if (!run->code)
 		return tsr_fw_run_fail(run, tsr_fw_fault(TSR_HW_NO_MEMORY, 0));
 	if (piece > TSR_FW_COPY_SLICE)
@@ -119,7 +119,7 @@ static enum tsr_fw_outcome load(struct tsr_fw_queue *queue, struct tsr_fw_budget
 	run->moved += piece;
 	if (run->moved < size)
 		return TSR_FW_YIELDED;
-	*program = tsr_fw_program_create(&port->heap, run->code, size, &run->fault);
+	*program = tsr_fw_program_create(run->context->heap, run->code, size, &run->fault);
 	run->code = NULL;
 	return *program ? TSR_FW_YIELDED : TSR_FW_FAILED;
 }

@@ -6,7 +6,7 @@
 
 #define FIRST_TABLE_SIZE 64
 
-struct tsr_fw_context *tsr_fw_context_create(struct tsr_fw *fw, struct tsr_fw_share *user,
+struct tsr_fw_context *tsr_fw_context_create(struct tsr_fw *fw, struct tsr_fw_user *user,
 					     uint16_t number)
 {
 	struct tsr_fw_context *context = tsr_fw_alloc(fw, sizeof(*context));
@@ -21,7 +21,8 @@ struct tsr_fw_context *tsr_fw_context_create(struct tsr_fw *fw, struct tsr_fw_sh
 	context->notify->completion.context = number;
 	context->fw = fw;
 	context->holds = 1;
-	tsr_fw_share_init(&context->share, user);
+	context->heap = &user->account.heap;
+	tsr_fw_share_init(&context->share, &user->share);
 	tsr_list_init(&context->queues);
 	tsr_list_init(&context->blocked);
 	return context;
@@ -61,19 +62,19 @@ void tsr_fw_context_add_usage(struct tsr_fw_context *context, uint64_t nanosecon
 		atomic_store_explicit(context->usage, context->busy_ns, memory_order_relaxed);
 }
 
-static bool grow(struct tsr_fw *fw, struct tsr_fw_table *table, uint32_t slot)
+static bool grow(struct tsr_fw_context *context, struct tsr_fw_table *table, uint32_t slot)
 {
 	uint32_t size = FIRST_TABLE_SIZE;
 	struct tsr_fw_object **slots;
 
 	while (size <= slot)
 		size *= 2;
-	slots = tsr_fw_alloc(fw, size * sizeof(void *));
+	slots = tsr_fw_context_alloc(context, size * sizeof(void *));
 	if (!slots)
 		return false;
 	for (uint32_t i = 0; i < table->size; i++)
 		slots[i] = table->slots[i];
-	tsr_fw_free(fw, table->slots);
+	tsr_fw_free(context->fw, table->slots);
 	*table = (struct tsr_fw_table){ slots, size };
 	return true;
 }
@@ -84,7 +85,7 @@ struct tsr_hw_fault tsr_fw_object_add(struct tsr_fw_context *context, struct tsr
 	uint32_t slot = id & TSR_HW_ID_SLOT_MASK;
 	struct tsr_hw_fault fault = TSR_FW_OK;
 
-	if (slot >= table->size && !grow(context->fw, table, slot))
+	if (slot >= table->size && !grow(context, table, slot))
 		fault = tsr_fw_fault(TSR_HW_NO_MEMORY, 0);
 	else if (!id || table->slots[slot])
 		fault = tsr_fw_fault(TSR_HW_BAD_ID, id);
@@ -108,7 +109,7 @@ void tsr_fw_object_release(struct tsr_fw_object *object)
 		return;
 	tsr_fw_reply(fw, object->reply, TSR_FW_OK);
 	if (object->program)
-		tsr_fw_program_free(&fw->port->heap, object->program);
+		tsr_fw_program_free(context->heap, object->program);
 	tsr_fw_free(fw, object);
 	tsr_fw_context_release(context);
 }

@@ -17,6 +17,7 @@ struct tsr_fw_table {
 
 struct tsr_fw_context {
 	struct tsr_fw *fw;
+	struct tsr_fw_heap *heap; /* its user's */
 	struct tsr_fw_share share;
 	struct tsr_fw_table buffers;
 	struct tsr_fw_table programs;
@@ -41,11 +42,17 @@ struct tsr_fw_object {
 };
 
 /* With one hold, for its number; or NULL. */
-struct tsr_fw_context *tsr_fw_context_create(struct tsr_fw *fw, struct tsr_fw_share *user,
+struct tsr_fw_context *tsr_fw_context_create(struct tsr_fw *fw, struct tsr_fw_user *user,
 					     uint16_t number);
 void tsr_fw_context_release(struct tsr_fw_context *context);
 void tsr_fw_context_revoke_all(struct tsr_fw_context *context);
 void tsr_fw_context_add_usage(struct tsr_fw_context *context, uint64_t nanoseconds);
+
+/* Charges the context's user, until tsr_fw_free(). Needs no lock. */
+static inline void *tsr_fw_context_alloc(struct tsr_fw_context *context, size_t size)
+{
+	return context->heap->alloc(context->heap, size);
+}
 
 /* Takes @object, which came from the heap, and frees it on failure. */
 struct tsr_hw_fault tsr_fw_object_add(struct tsr_fw_context *context, struct tsr_fw_table *table,

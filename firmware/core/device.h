@@ -5,6 +5,7 @@
 
 #include <stdatomic.h>
 
+#include "core/account.h"
 #include "core/firmware.h"
 #include "core/share.h"
 
@@ -20,6 +21,11 @@ struct tsr_fw_notice {
 	struct tsr_hw_completion completion;
 };
 
+struct tsr_fw_user {
+	struct tsr_fw_share share;
+	struct tsr_fw_account account;
+};
+
 struct tsr_fw {
 	struct tsr_fw_port *port;
 	/* By number. Written under the lock; submission reads it without. */
@@ -32,7 +38,7 @@ struct tsr_fw {
 
 	/* The port's lock protects the rest, and all that it leads to unless that says otherwise. */
 	struct tsr_fw_share root TSR_FW_OWN_LINE;
-	struct tsr_fw_share *users;
+	struct tsr_fw_user *users;
 	struct tsr_fw_context **contexts;
 	struct tsr_list timers; /* blocked queues with a time to be looked at again */
 	struct tsr_list ending; /* active queues whose commands have only to fail */
@@ -40,18 +46,21 @@ struct tsr_fw {
 	/* What to tell the port once the lock is dropped. */
 	uint32_t wakes;
 	bool signal;
+
+	struct tsr_fw_account own, all_users;
 };
 
+/* Charges no user, so it is for what is small and few. See tsr_fw_context_alloc(). */
 static inline void *tsr_fw_alloc(struct tsr_fw *fw, size_t size)
 {
-	return fw->port->heap.alloc(&fw->port->heap, size);
+	return fw->own.heap.alloc(&fw->own.heap, size);
 }
 
 /* Accepts NULL. */
 static inline void tsr_fw_free(struct tsr_fw *fw, void *memory)
 {
 	if (memory)
-		fw->port->heap.free(&fw->port->heap, memory);
+		fw->own.heap.free(&fw->own.heap, memory);
 }
 
 static inline uint64_t tsr_fw_now(struct tsr_fw *fw)

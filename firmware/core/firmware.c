@@ -7,7 +7,7 @@ static void free_device(struct tsr_fw *fw)
 	tsr_fw_free(fw, (void *)fw->queues);
 	tsr_fw_free(fw, fw->contexts);
 	tsr_fw_free(fw, fw->users);
-	tsr_fw_free(fw, fw);
+	fw->port->heap.free(&fw->port->heap, fw);
 }
 
 struct tsr_fw *tsr_fw_create(struct tsr_fw_port *port)
@@ -17,6 +17,8 @@ struct tsr_fw *tsr_fw_create(struct tsr_fw_port *port)
 	if (!fw)
 		return NULL;
 	fw->port = port;
+	tsr_fw_account_init(&fw->own, &port->heap, NULL, 0);
+	tsr_fw_account_init(&fw->all_users, &port->heap, NULL, port->users_heap);
 	fw->queues = tsr_fw_alloc(fw, port->max_queues * sizeof(void *));
 	fw->contexts = tsr_fw_alloc(fw, port->max_contexts * sizeof(void *));
 	fw->users = tsr_fw_alloc(fw, port->max_contexts * sizeof(*fw->users));
@@ -29,8 +31,11 @@ struct tsr_fw *tsr_fw_create(struct tsr_fw_port *port)
 	tsr_list_init(&fw->ending);
 	tsr_list_init(&fw->notices);
 	tsr_fw_share_init(&fw->root, NULL);
-	for (uint32_t user = 0; user < port->max_contexts; user++)
-		tsr_fw_share_init(&fw->users[user], &fw->root);
+	for (uint32_t user = 0; user < port->max_contexts; user++) {
+		tsr_fw_share_init(&fw->users[user].share, &fw->root);
+		tsr_fw_account_init(&fw->users[user].account, &port->heap, &fw->all_users,
+				    port->users_heap / 2);
+	}
 	return fw;
 }
 

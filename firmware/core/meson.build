@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 firmware_sources += files('program.c', 'verify.c', 'verify_instr.c', 'verify_kernel.c', 'verify_view.c')
 firmware_sources += files(
+  'account.c',
   'buffer.c',
   'channel.c',
   'command.c',

@@ -16,6 +16,8 @@ struct tsr_fw_port {
 	const struct tsr_engines *engines;
 	uint32_t max_contexts;
 	uint32_t max_queues;
+	/* How much of @heap all users may hold, and one user half of; zero for no limit. */
+	size_t users_heap;
 
 	/* One lock, held for short times. */
 	void (*lock)(struct tsr_fw_port *port);

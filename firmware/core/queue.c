@@ -8,7 +8,7 @@
 struct tsr_fw_queue *tsr_fw_queue_create(struct tsr_fw_context *context, uint32_t depth)
 {
 	size_t each = sizeof(struct tsr_hw_command) + sizeof(void *);
-	struct tsr_fw_queue *queue = tsr_fw_alloc(context->fw, sizeof(*queue) + depth * each);
+	struct tsr_fw_queue *queue = tsr_fw_context_alloc(context, sizeof(*queue) + depth * each);
 
 	if (!queue)
 		return NULL;

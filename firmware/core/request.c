@@ -110,7 +110,7 @@ static struct tsr_hw_fault bind(struct request *request)
 
 static struct tsr_hw_fault load(struct request *request)
 {
-	struct tsr_fw_object *object = tsr_fw_alloc(request->fw, sizeof(*object));
+	struct tsr_fw_object *object = tsr_fw_context_alloc(request->context, sizeof(*object));
 
 	if (!object)
 		return tsr_fw_fault(TSR_HW_NO_MEMORY, 0);
@@ -291,6 +291,22 @@ static struct tsr_hw_fault dispatch(struct request *request)
 	return handler->run(request);
 }
 
+/* A list of segments may be long, so it is read without the lock. */
+static struct tsr_hw_fault make_buffer(struct request *request)
+{
+	uint16_t number = request->command->context;
+	struct tsr_fw *fw = request->fw;
+	struct tsr_fw_heap *heap = NULL;
+
+	tsr_fw_lock(fw);
+	if (number < fw->port->max_contexts && fw->contexts[number])
+		heap = fw->contexts[number]->heap;
+	tsr_fw_unlock(fw);
+	if (!heap)
+		return tsr_fw_fault(TSR_HW_BAD_ID, number);
+	return tsr_fw_buffer_create(fw, heap, request->command, &request->buffer);
+}
+
 bool tsr_fw_request(struct tsr_fw *fw, const struct tsr_hw_command *command)
 {
 	struct request request = { .fw = fw, .command = command };
@@ -305,7 +321,7 @@ bool tsr_fw_request(struct tsr_fw *fw, const struct tsr_hw_command *command)
 		request.reply->completion.tag = command->point;
 	}
 	if (command->op == TSR_HW_OP_BIND)
-		fault = tsr_fw_buffer_create(fw, command, &request.buffer);
+		fault = make_buffer(&request);
 
 	tsr_fw_lock(fw);
 	if (!fault.status)

@@ -19,20 +19,18 @@ void tsr_fw_run_free(struct tsr_fw_run *run)
 
 struct tsr_hw_fault tsr_fw_run_reserve(struct tsr_fw_run *run, uint32_t objects, uint32_t channels)
 {
-	struct tsr_fw *fw = run->context->fw;
-
 	if (objects > run->room) {
 		uint32_t room = objects > LEAST_ROOM ? objects : LEAST_ROOM;
 
 		tsr_fw_run_free(run);
-		run->held = tsr_fw_alloc(fw, 2 * sizeof(void *) * room);
+		run->held = tsr_fw_context_alloc(run->context, 2 * sizeof(void *) * room);
 		if (!run->held)
 			return tsr_fw_fault(TSR_HW_NO_MEMORY, 0);
 		run->bindings = (char **)(run->held + room);
 		run->room = room;
 	}
 	if (channels) {
-		run->channels = tsr_fw_alloc(fw, channels * sizeof(*run->channels));
+		run->channels = tsr_fw_context_alloc(run->context, channels * sizeof(*run->channels));
 		if (!run->channels)
 			return tsr_fw_fault(TSR_HW_NO_MEMORY, 0);
 	}

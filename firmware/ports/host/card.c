@@ -13,6 +13,7 @@
 
 #define MAX_CONTEXTS 1024
 #define MAX_QUEUES 16384
+#define USERS_HEAP ((size_t)4 << 30)
 
 /*
  * About the time that a host takes to answer an interrupt with new commands. Only the link's thread
@@ -113,6 +114,7 @@ int tsr_card_run(const struct tsr_card_board *board, const struct tsr_host_optio
 		.pool.port = {
 			.max_contexts = MAX_CONTEXTS,
 			.max_queues = MAX_QUEUES,
+			.users_heap = USERS_HEAP,
 			.map_host = map_host,
 			.map_device = map_device,
 			.signal = nudge,

@@ -14,6 +14,8 @@
 #define MAX_QUEUES 16384
 
 #define HEAP_ORDER 24 /* the gigabyte that memory.ld gives it */
+/* Rounding to powers of two may double it, and a quarter of the heap is still left. */
+#define USERS_HEAP ((size_t)384 << 20)
 /* About what a sleep and a doorbell cost. */
 #define SPIN_NS 50000
 
@@ -105,6 +107,7 @@ static void boot(void)
 		.engines = &card.engines,
 		.max_contexts = MAX_CONTEXTS,
 		.max_queues = MAX_QUEUES,
+		.users_heap = USERS_HEAP,
 		.lock = alone,
 		.unlock = alone,
 		.now = read_clock,

@@ -181,6 +181,40 @@ static void each_allocation_of_a_request_may_fail(void **state)
 	rig->allocations_left = -1;
 }
 
+/* Loads copies of a program until the heap refuses one, and returns how many there are. */
+static uint32_t fill_heap(struct rig *rig, uint16_t context, uint32_t user)
+{
+	const struct tsr_isa_header empty = { .magic = TSR_ISA_MAGIC, .version = TSR_ISA_VERSION };
+	struct tsr_hw_command load = { .op = TSR_HW_OP_LOAD, .load.length = sizeof(empty) };
+	struct rig_buffer code;
+
+	rig_context(rig, context, user);
+	code = rig_host_buffer(rig, sizeof(empty), 0);
+	memcpy(code.bytes, &empty, sizeof(empty));
+	load.load.buffer = code.id;
+	do {
+		assert_true(++load.load.id < TSR_HW_ID_SLOT_MASK);
+	} while (rig_request(rig, load).status == TSR_HW_OK);
+	assert_int_equal(rig->reply.status, TSR_HW_NO_MEMORY);
+	return load.load.id - 1;
+}
+
+static void one_user_cannot_take_the_whole_heap(void **state)
+{
+	struct tsr_hw_command destroy = { .op = TSR_HW_OP_DESTROY_CONTEXT };
+	struct rig *rig = *state;
+	uint32_t first = fill_heap(rig, 1, 1);
+
+	assert_true(first > 10);
+	assert_in_range(fill_heap(rig, 2, 2), first * 9 / 10, first);
+
+	/* With the users' part all gone, a request is still served, and gives back all it took. */
+	assert_int_equal(rig_request(rig, destroy).status, TSR_HW_OK);
+	rig->context = 1;
+	assert_int_equal(rig_request(rig, destroy).status, TSR_HW_OK);
+	assert_int_equal(fill_heap(rig, 1, 1), first);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -193,6 +227,7 @@ int main(void)
 		RIG_TEST(a_launch_table_must_meet_the_declarations),
 		RIG_TEST(refused_code_leaves_its_id_free),
 		RIG_TEST(each_allocation_of_a_request_may_fail),
+		RIG_TEST(one_user_cannot_take_the_whole_heap),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -87,6 +87,7 @@ int rig_setup(void **state)
 		.engines = tsr_engines_stock(NULL),
 		.max_contexts = RIG_CONTEXTS,
 		.max_queues = RIG_QUEUES,
+		.users_heap = RIG_USERS_HEAP,
 		.lock = lock,
 		.unlock = unlock,
 		.now = read_clock,
