@@ -30,6 +30,7 @@ struct tessera_binding {
 	struct tessera_context *ctx;
 	struct tessera_bo *bo;
 	u32 id;
+	struct tessera_user *payer; /* NULL if the buffer has taken over the charge */
 	struct tessera_release release;
 
 	/* Under the buffer's lock. */
@@ -44,20 +45,11 @@ struct tessera_binding {
 	unsigned int num_pieces;
 };
 
-static struct tessera_cost buffer_cost(enum drm_tessera_buffer_kind kind, u64 size)
-{
-	struct tessera_cost cost = { .of[TESSERA_BUFFERS] = 1 };
-	bool device = kind == DRM_TESSERA_BUFFER_DEVICE;
-
-	cost.of[device ? TESSERA_DEVICE_MEMORY : TESSERA_HOST_MEMORY] = size;
-	return cost;
-}
-
 /* Refuses a buffer that its user could not bind, before any memory is spent on it. */
 int tessera_binding_check_room(struct tessera_context *ctx, enum drm_tessera_buffer_kind kind,
 			       u64 size)
 {
-	struct tessera_cost cost = buffer_cost(kind, size);
+	struct tessera_cost cost = tessera_bo_cost(kind, size);
 	int ret;
 
 	ret = tessera_charge(ctx, cost);
@@ -237,7 +229,7 @@ static struct tessera_binding *binding_alloc(struct tessera_context *ctx, struct
 {
 	struct tessera_binding *binding __free(kfree) =
 		kzalloc(sizeof(*binding), GFP_KERNEL_ACCOUNT);
-	struct tessera_cost cost = buffer_cost(bo->kind, bo->base.size);
+	struct tessera_cost cost = tessera_bo_cost(bo->kind, bo->base.size);
 	int ret;
 
 	if (!binding)
@@ -251,6 +243,11 @@ static struct tessera_binding *binding_alloc(struct tessera_context *ctx, struct
 		return ERR_PTR(ret);
 	}
 
+	/* Allocated pages can outlive every id, so their creator pays until they are freed. */
+	if (bo->kind == DRM_TESSERA_BUFFER_HOST && !bo->payer)
+		bo->payer = ctx->user;
+	else
+		binding->payer = ctx->user;
 	binding->ctx = tessera_context_get(ctx);
 	binding->bo = bo;
 	drm_gem_object_get(&bo->base);
@@ -264,7 +261,7 @@ static void binding_free(struct tessera_release *release)
 	struct tessera_context *ctx = binding->ctx;
 	struct tessera_device *tdev = ctx->tdev;
 	struct tessera_bo *bo = binding->bo;
-	struct tessera_cost cost = buffer_cost(bo->kind, bo->base.size);
+	struct tessera_cost cost = tessera_bo_cost(bo->kind, bo->base.size);
 
 	scoped_guard(mutex, &tdev->mapped_lock) {
 		if (!list_empty(&binding->mapped_node))
@@ -273,7 +270,8 @@ static void binding_free(struct tessera_release *release)
 	drm_gem_object_put(&bo->base);
 
 	tessera_context_free_id(&ctx->buffer_slots, binding->id);
-	tessera_user_uncharge(tdev, ctx->user, cost);
+	if (binding->payer)
+		tessera_user_uncharge(tdev, binding->payer, cost);
 	kfree(binding);
 	tessera_context_put(ctx);
 }

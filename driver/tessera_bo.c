@@ -20,6 +20,15 @@ static unsigned long num_pages(struct tessera_bo *bo)
 	return bo->base.size >> PAGE_SHIFT;
 }
 
+struct tessera_cost tessera_bo_cost(enum drm_tessera_buffer_kind kind, u64 size)
+{
+	struct tessera_cost cost = { .of[TESSERA_BUFFERS] = 1 };
+	bool device = kind == DRM_TESSERA_BUFFER_DEVICE;
+
+	cost.of[device ? TESSERA_DEVICE_MEMORY : TESSERA_HOST_MEMORY] = size;
+	return cost;
+}
+
 static int get_host_pages(struct tessera_bo *bo)
 {
 	struct page **pages;
@@ -165,6 +174,10 @@ void tessera_bo_put_memory(struct tessera_bo *bo)
 		put_user_range(bo);
 	else if (bo->pages)
 		drm_gem_put_pages(&bo->base, bo->pages, false, false);
+
+	if (bo->payer)
+		tessera_user_uncharge(to_tessera_device(bo->base.dev), bo->payer,
+				      tessera_bo_cost(bo->kind, bo->base.size));
 }
 
 /* Needs nothing of the card, so a mapping works on after a reset or a removal. */

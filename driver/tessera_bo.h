@@ -5,7 +5,7 @@
 
 #include <drm/drm_gem.h>
 
-#include "tessera_device.h"
+#include "tessera_user.h"
 
 /**
  * struct tessera_bo - A buffer. It has its memory from creation until it is freed.
@@ -15,6 +15,7 @@
  * @pages: Of a host or pinned buffer.
  * @range: Of a device buffer.
  * @import: Of an imported buffer.
+ * @payer: Whose limits the pages of a host buffer count against.
  * @pinner: Whose RLIMIT_MEMLOCK a pinned buffer counts against; NULL if nobody's.
  * @mm: The address space whose VmPin shows it.
  * @lock: Protects @bindings.
@@ -28,6 +29,7 @@ struct tessera_bo {
 	struct page **pages;
 	struct drm_mm_node range;
 	struct dma_buf *import;
+	struct tessera_user *payer;
 	struct user_struct *pinner;
 	struct mm_struct *mm;
 
@@ -37,6 +39,7 @@ struct tessera_bo {
 
 extern const struct vm_operations_struct tessera_bo_vm_ops;
 
+struct tessera_cost tessera_bo_cost(enum drm_tessera_buffer_kind kind, u64 size);
 int tessera_bo_get_memory(struct tessera_bo *bo, u64 address);
 void tessera_bo_put_memory(struct tessera_bo *bo);
 int tessera_bo_mmap(struct drm_gem_object *obj, struct vm_area_struct *vma);

@@ -194,6 +194,7 @@ static int load_firmware(struct tessera_device *tdev)
 	writel(1, &card->control->load);
 	writel(readl(&card->control->doorbell), card->doorbell_register);
 
+	WRITE_ONCE(card->version, firmware->version);
 	ret = await_boot(tdev, BIT(TSR_HW_STATE_READY));
 	if (ret == -ETIMEDOUT)
 		tessera_card_reset(tdev); /* or it might read the image at any later time */

@@ -95,6 +95,7 @@ struct tessera_card {
  * struct tessera_firmware - The image for a card's boot ROM, under &tessera_device.reset_lock.
  * @image: A checked copy of the file, or NULL until the card has asked for one.
  * @size: Its bytes.
+ * @version: Of the interface that it speaks.
  * @staged: Room for a second copy, which the card can reach.
  * @dma: The card's address for @staged.
  * @shown: Whether the card may be reading @staged.
@@ -103,6 +104,7 @@ struct tessera_card {
 struct tessera_firmware {
 	void *image;
 	size_t size;
+	u32 version;
 	void *staged;
 	dma_addr_t dma;
 	bool shown;

@@ -71,8 +71,11 @@ static const struct drm_ioctl_desc tessera_ioctls[] = {
  * Only what a render node has. The DRM core would let more through: ioctls that assume a master,
  * which an accel file lacks, and global names for buffers, which anyone could guess.
  */
-static bool is_offered(unsigned int cmd)
+static int check_offered(unsigned int cmd)
 {
+	if (_IOC_TYPE(cmd) != DRM_IOCTL_BASE)
+		return -ENOTTY;
+
 	switch (_IOC_NR(cmd)) {
 	case DRM_COMMAND_BASE ... DRM_COMMAND_END - 1:
 	case _IOC_NR(DRM_IOCTL_VERSION):
@@ -92,21 +95,21 @@ static bool is_offered(unsigned int cmd)
 	case _IOC_NR(DRM_IOCTL_SYNCOBJ_TRANSFER):
 	case _IOC_NR(DRM_IOCTL_SYNCOBJ_TIMELINE_SIGNAL):
 	case _IOC_NR(DRM_IOCTL_SYNCOBJ_EVENTFD):
-		return true;
+		return 0;
 	default:
-		return false;
+		return -EACCES;
 	}
 }
 
 static long tessera_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
-	return is_offered(cmd) ? drm_ioctl(file, cmd, arg) : -EACCES;
+	return check_offered(cmd) ?: drm_ioctl(file, cmd, arg);
 }
 
 #ifdef CONFIG_COMPAT
 static long tessera_compat_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
-	return is_offered(cmd) ? drm_compat_ioctl(file, cmd, arg) : -EACCES;
+	return check_offered(cmd) ?: drm_compat_ioctl(file, cmd, arg);
 }
 #else
 #define tessera_compat_ioctl NULL

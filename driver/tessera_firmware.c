@@ -81,6 +81,7 @@ static int keep(struct tessera_device *tdev, const struct firmware *file)
 	struct device *dev = tdev->drm.dev;
 
 	firmware->size = file->size;
+	firmware->version = le32_to_cpu(header->version);
 	firmware->image = kvmemdup(file->data, file->size, GFP_KERNEL);
 	firmware->staged = dma_alloc_coherent(dev, file->size, &firmware->dma, GFP_KERNEL);
 	if (!firmware->image || !firmware->staged) {

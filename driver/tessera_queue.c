@@ -143,9 +143,10 @@ static int check_create(const struct drm_tessera_queue_create *args)
 		return -EINVAL;
 	if (!is_power_of_2(args->depth) || args->depth > TSR_HW_MAX_QUEUE_DEPTH)
 		return -EINVAL;
-	if (!IS_ALIGNED(args->timeline_offset, 8) || (args->timeline_offset && !args->timeline))
+	if (!IS_ALIGNED(args->timeline_offset, TSR_HW_TIMELINE_SIZE) ||
+	    (args->timeline_offset && !args->timeline))
 		return -EINVAL;
-	if (args->priority > DRM_TESSERA_PRIORITY_HIGH)
+	if (args->priority < DRM_TESSERA_PRIORITY_LOW || args->priority > DRM_TESSERA_PRIORITY_HIGH)
 		return -EINVAL;
 	if (args->priority == DRM_TESSERA_PRIORITY_HIGH && !capable(CAP_SYS_NICE))
 		return -EACCES;
@@ -162,7 +163,7 @@ int tessera_queue_create_ioctl(struct drm_device *drm, void *data, struct drm_fi
 		.op = TSR_HW_OP_CREATE_QUEUE,
 		.flags = (bounded ? TSR_HW_QUEUE_BOUNDED : 0) | (timed ? TSR_HW_QUEUE_TIMED : 0),
 		.create_queue.depth = cpu_to_le32(args->depth),
-		.create_queue.priority = cpu_to_le32(args->priority),
+		.create_queue.priority = cpu_to_le32(TSR_HW_PRIORITY_NORMAL + args->priority),
 		.create_queue.timeline = cpu_to_le32(args->timeline),
 		.create_queue.offset = cpu_to_le64(args->timeline_offset),
 	};

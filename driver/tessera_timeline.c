@@ -81,7 +81,7 @@ static bool settle_wait(struct tessera_queue *queue, struct tessera_job *job, u6
 	}
 	if (!(command->flags & TSR_HW_WAIT_ANY_OUTCOME) &&
 	    (wanted > other->finished || (other->failed && wanted >= other->failed))) {
-		doom(queue, point, TSR_HW_CANCELLED);
+		doom(queue, point, other->fault.status ?: TSR_HW_CANCELLED);
 		return true;
 	}
 	command->op = TSR_HW_OP_NOP;
@@ -315,6 +315,9 @@ void tessera_timeline_watchdog(struct tessera_device *tdev)
 			if (age > tessera_reply_timeout())
 				tessera_link_fail(tdev, "queue %u ignores its cancellation",
 						  queue->number);
+			else
+				/* One that was held back went out as FAIL, which waits its turn. */
+				tessera_timeline_cancel(queue, 0, TSR_HW_TIMED_OUT);
 		} else if (age > allowed) {
 			queue->overdue = true;
 			queue->watched_since = jiffies;

@@ -64,13 +64,7 @@ struct tessera_user *tessera_user_enter(struct tessera_device *tdev)
 
 void tessera_user_leave(struct tessera_device *tdev, struct tessera_user *user)
 {
-	guard(mutex)(&tdev->account_lock);
-	if (--user->held[TESSERA_CONTEXTS])
-		return;
-
-	list_del(&user->node);
-	ida_free(&tdev->user_numbers, user->number);
-	kfree(user);
+	tessera_user_uncharge(tdev, user, (struct tessera_cost){ .of[TESSERA_CONTEXTS] = 1 });
 }
 
 int tessera_user_charge(struct tessera_device *tdev, struct tessera_user *user,
@@ -95,6 +89,12 @@ void tessera_user_uncharge(struct tessera_device *tdev, struct tessera_user *use
 	guard(mutex)(&tdev->account_lock);
 	for (int i = 0; i < TESSERA_NUM_RESOURCES; i++)
 		user->held[i] -= cost.of[i];
+	if (user->held[TESSERA_CONTEXTS] || user->held[TESSERA_BUFFERS])
+		return;
+
+	list_del(&user->node);
+	ida_free(&tdev->user_numbers, user->number);
+	kfree(user);
 }
 
 void tessera_user_usage(struct tessera_device *tdev, struct tessera_user *user,

@@ -8,11 +8,11 @@
 #include "tessera_device.h"
 
 /**
- * struct tessera_user - A user with contexts on a card, under &tessera_device.account_lock.
+ * struct tessera_user - A user of a card, under &tessera_device.account_lock.
  * @node: In &tessera_device.users.
  * @uid: Who it is.
  * @number: Its name on the card, which shares time by it.
- * @held: What its contexts hold together. It lives while it holds a context.
+ * @held: What its contexts hold together. It lives while it holds a context or a buffer.
  */
 struct tessera_user {
 	struct list_head node;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The rules that hold for the argument of every ioctl: size, padding, flags and the pointer. */
+#include <sys/ioctl.h>
+
 #include "lib/harness.h"
 
 #define MAX_SIZE 64
@@ -197,6 +199,7 @@ TEST_F(ioctls, the_core_s_are_refused_but_for_those_that_a_render_node_has)
 
 	for (size_t i = 0; i < COUNT_OF(refused); i++)
 		EXPECT_EQ(-EACCES, call(self->fd, refused[i], args));
+	EXPECT_EQ(-ENOTTY, call(self->fd, TCGETS, args));
 	for (int number = 0; number <= _IOC_NRMASK; number++) {
 		memset(args, 0, sizeof(args));
 		if (number < DRM_COMMAND_BASE || number >= DRM_COMMAND_END)

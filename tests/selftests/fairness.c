@@ -12,7 +12,7 @@
 CARD_FIXTURE(fairness);
 
 /* Gives a context enough endless work to keep the whole card busy, @times over. */
-static int saturate(int fd, unsigned int times, uint32_t priority)
+static int saturate(int fd, unsigned int times, int32_t priority)
 {
 	struct spinner spinner = spinner_prepare(fd);
 	uint32_t cores = card_query(fd).num_cores;
@@ -103,6 +103,8 @@ TEST_F(fairness, a_crowd_of_one_user_s_queues_cannot_get_the_card_reset)
 	struct spinner spinner = spinner_prepare(crowded), spinners[CONTEXTS];
 	uint32_t queues[QUEUES], others[CONTEXTS];
 	int64_t resets = try_inject("resets");
+	uint32_t syncobj = syncobj_create(crowded), signaller = queue_create_bounded(crowded);
+	uint32_t held_back = queue_create_bounded(crowded);
 
 	for (int i = 0; i < CONTEXTS; i++) {
 		fds[i] = card_open_as(ALICE);
@@ -117,6 +119,15 @@ TEST_F(fairness, a_crowd_of_one_user_s_queues_cannot_get_the_card_reset)
 		submit(fds[i], others[i], spinners[i].launch.command);
 
 	file_write_number(PARAMETERS "reply_timeout_ms", 5000);
+	/* The watchdog ends both at once, so the driver still has the wait. */
+	file_write_number(PARAMETERS "watchdog_ms", 10 * PATIENCE_SECONDS * 1000);
+	submit(crowded, signaller, spinner.launch.command);
+	submit(crowded, signaller, signal_syncobj(syncobj, 1));
+	submit(crowded, held_back, after_syncobj(syncobj, 1));
+	usleep(10000);
+	file_write_number(PARAMETERS "watchdog_ms", 1);
+	EXPECT_EQ(TSR_HW_TIMED_OUT, outcome(crowded, held_back, 1));
+
 	for (int i = 0; i < QUEUES; i += QUEUES / 8)
 		queue_destroy(crowded, queues[i]);
 	munmap(spinner.launch.table.data, PAGE);

@@ -128,6 +128,27 @@ TEST_F(limits, what_is_closed_makes_room_at_once)
 	EXPECT_EQ(0, card_usage(self->fd).device_memory.held);
 }
 
+TEST_F(limits, pages_that_only_a_mapping_or_a_dma_buf_keeps_still_count)
+{
+	int fd = card_open_as(ALICE);
+	struct buffer mapped = host_buffer(fd, PAGE), exported = host_buffer(fd, PAGE);
+	int dmabuf = buffer_export(fd, &exported);
+
+	file_write_number(CARD_SYSFS "user_limits/host_memory", 2 * PAGE);
+	munmap(exported.data, PAGE);
+	buffer_close(fd, &exported);
+	buffer_close(fd, &mapped);
+	EXPECT_EQ(-EDQUOT, take_host_page(fd));
+	munmap(mapped.data, PAGE);
+	close(fd);
+
+	fd = card_open_as(ALICE);
+	EXPECT_EQ(0, take_host_page(fd));
+	EXPECT_EQ(-EDQUOT, take_host_page(fd));
+	close(dmabuf);
+	EXPECT_EQ(0, take_host_page(fd));
+}
+
 TEST_F(limits, a_lowered_limit_takes_nothing_away)
 {
 	struct buffer buffer = device_buffer(self->fd, MIB);

@@ -92,7 +92,7 @@ TEST_F(monitoring, a_timed_queue_tells_when_each_command_ran)
 	EXPECT_LE(times[1].end_ns, times[0].start_ns);
 	EXPECT_EQ(0, times[2].end_ns);
 
-	args.timeline_offset = PAGE - TSR_HW_TIMELINE_SIZE - sizeof(*times);
+	args.timeline_offset = PAGE - TSR_HW_TIMELINE_SIZE;
 	EXPECT_EQ(-ERANGE, try_queue(self->fd, args, NULL));
 }
 

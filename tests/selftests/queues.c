@@ -33,8 +33,9 @@ TEST_F(queues, malformed_requests_are_refused)
 		{ .depth = 1u << 31 },
 		{ .depth = 1, .priority = DRM_TESSERA_PRIORITY_HIGH + 1 },
 		{ .depth = 1, .priority = UINT32_MAX },
+		{ .depth = 1, .priority = DRM_TESSERA_PRIORITY_LOW - 1 },
 		{ .depth = 1, .timeline_offset = 64 },
-		{ .depth = 1, .timeline = host_buffer(self->fd, PAGE).id, .timeline_offset = 4 },
+		{ .depth = 1, .timeline = host_buffer(self->fd, PAGE).id, .timeline_offset = 56 },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(requests); i++) {

@@ -35,10 +35,11 @@ extern "C" {
  * status codes in them) is defined by tessera/hw.h.
  *
  * Of the DRM core's ioctls there are VERSION, GET_CAP, GEM_CLOSE, and those of PRIME and syncobjs.
- * The others give EACCES.
+ * The others give EACCES, and what is not a DRM ioctl gives ENOTTY.
  *
  * A deadline is a time on CLOCK_MONOTONIC in nanoseconds, so an interrupted call can be repeated
- * unchanged. Only open(), DRM_IOCTL_TESSERA_WAIT and DRM_IOCTL_TESSERA_WAIT_EVENT give EINTR.
+ * unchanged. Only open(), DRM_IOCTL_TESSERA_WAIT, DRM_IOCTL_TESSERA_WAIT_EVENT and the waits for
+ * syncobjs give EINTR.
  *
  * Beside the errors listed with it, a call can fail with:
  *
@@ -161,7 +162,8 @@ struct drm_tessera_quota {
  * struct drm_tessera_usage - What is free, and what the user who opened this context holds.
  * @memory_free: Bytes of device memory that nobody holds.
  * @device_memory: Bytes of device buffers.
- * @host_memory: Bytes of host buffers, once for each context that has an id for them.
+ * @host_memory: Bytes of host buffers, once for each id. What DRM_TESSERA_BUFFER_HOST allocates
+ *	counts here, and in @buffers, for as long as a mapping, a dma-buf or an importer keeps it.
  * @contexts: Open files.
  * @queues: Queues.
  * @commands: Room for unfinished commands: the sum of the queues' depths.
@@ -207,6 +209,9 @@ struct drm_tessera_query {
  *	and exporting it fails with EOPNOTSUPP.
  * @DRM_TESSERA_BUFFER_PINNED: The caller's own memory, charged to RLIMIT_MEMLOCK.
  * @DRM_TESSERA_BUFFER_IMPORTED: Another device's dma-buf, from DRM_IOCTL_PRIME_FD_TO_HANDLE.
+ *
+ * As in other DRM drivers, whoever holds a dma-buf can write it by importing it. DRM_RDWR governs
+ * only mmap() of the descriptor itself.
  */
 enum drm_tessera_buffer_kind {
 	DRM_TESSERA_BUFFER_HOST = 0,
@@ -229,7 +234,8 @@ enum drm_tessera_buffer_kind {
  * @mmap_offset: Out: the offset for a MAP_SHARED mmap() of this file; zero for a device buffer.
  *
  * DRM_IOCTL_GEM_CLOSE revokes the id: a command that starts later and names it fails. The memory
- * is freed when no running command, queue, mapping or dma-buf holds it.
+ * is freed when no running command, queue, mapping or dma-buf holds it. The context may give the
+ * same id to another buffer, but no sooner than 65535 buffers and programs after it first did.
  *
  * Pinning fails with EPERM if the user would pass RLIMIT_MEMLOCK and lacks CAP_IPC_LOCK, and with
  * EFAULT if the range is not all ordinary memory with the access needed.
@@ -274,9 +280,9 @@ struct drm_tessera_buffer_info {
  * @DRM_TESSERA_PRIORITY_HIGH: Four times normal. EACCES without CAP_SYS_NICE.
  */
 enum drm_tessera_priority {
-	DRM_TESSERA_PRIORITY_LOW = 0,
-	DRM_TESSERA_PRIORITY_NORMAL = 1,
-	DRM_TESSERA_PRIORITY_HIGH = 2,
+	DRM_TESSERA_PRIORITY_LOW = -1,
+	DRM_TESSERA_PRIORITY_NORMAL = 0,
+	DRM_TESSERA_PRIORITY_HIGH = 1,
 };
 
 /*
@@ -299,7 +305,7 @@ enum drm_tessera_priority {
  * @priority: An &enum drm_tessera_priority.
  * @timeline: The id of a writable host buffer in which the card keeps a struct tsr_hw_timeline,
  *	or zero for none. If the card refuses it, the error is that of its status.
- * @timeline_offset: Where in that buffer: a multiple of 8, and zero if there is none.
+ * @timeline_offset: Where in that buffer: a multiple of 64, and zero if there is none.
  * @id: Out: the queue's id.
  * @pad: Zero.
  *
@@ -310,7 +316,7 @@ enum drm_tessera_priority {
 struct drm_tessera_queue_create {
 	__u32 flags;
 	__u32 depth;
-	__u32 priority;
+	__s32 priority;
 	__u32 timeline;
 	__u64 timeline_offset;
 	__u32 id;
@@ -512,7 +518,7 @@ struct drm_tessera_point {
  * - ENOENT: there is no such queue or syncobj.
  * - EILSEQ: @point is not the queue's next.
  * - EBUSY: the queue is full. The card writes a timeline shortly before it tells the driver, so
- *   only a CQE or DRM_IOCTL_TESSERA_WAIT proves that there is room again.
+ *   only DRM_IOCTL_TESSERA_WAIT or the CQE of DRM_TESSERA_URING_SUBMIT proves that there is room.
  * - ENOMEM, EIO or ENODEV.
  *
  * The card checks ids and ranges when the command starts, and fails it with a status.
@@ -546,12 +552,15 @@ struct drm_tessera_command {
  * - the error of a refusal, as listed with &struct drm_tessera_command;
  * - the error of the card's status, or EIO or ENODEV, when the command has ended;
  * - EINPROGRESS, when io_uring has given up the request, as it may when the ring is closed or the
- *   submitting thread exits. The command keeps its point and runs on.
+ *   submitting thread exits. The command keeps its point and runs on;
+ * - an error of io_uring's own, for an SQE that never reached the driver, such as ECANCELED behind
+ *   a failed link.
  *
- * On a ring made with IORING_SETUP_CQE32, big_cqe[0] is the command's point, or zero for a refusal.
+ * On a ring made with IORING_SETUP_CQE32, big_cqe[0] is the command's point, or zero if it took
+ * none. That tells the two kinds of ECANCELED apart. big_cqe[1] is reserved.
  *
  * DRM_TESSERA_URING_POST is for a caller that follows the queue's timeline instead, and is cheaper.
- * It takes the same SQE, but its CQE comes at once: res is zero or a refusal, and big_cqe is zero.
+ * It takes the same SQE, but its CQE comes at once: res is zero or a refusal. big_cqe is reserved.
  *
  * Some kernels read an SQE that waits behind a link only when its turn comes. Give such an SQE
  * IOSQE_ASYNC, or do not reuse its slot until then.

@@ -142,13 +142,18 @@ static struct drm_tessera_command load(struct code code, const struct buffer *da
 }
 
 /* Returns the SQE's tag. */
-static uint32_t send_sqe(int fd, uint32_t queue, struct drm_tessera_command command)
+static uint32_t send_as(uint32_t cmd_op, int fd, uint32_t queue, struct drm_tessera_command command)
 {
 	CHECK(session.sqes < MAX_SQES);
 	session.results[session.sqes] = NO_CQE_YET;
-	uring_add_command(&session.ring, fd, queue, command, session.sqes);
+	uring_add_command(&session.ring, fd, queue, command, session.sqes)->cmd_op = cmd_op;
 	uring_submit(&session.ring);
 	return session.sqes++;
+}
+
+static uint32_t send_sqe(int fd, uint32_t queue, struct drm_tessera_command command)
+{
+	return send_as(DRM_TESSERA_URING_SUBMIT, fd, queue, command);
 }
 
 static void take_cqe(void)
@@ -169,11 +174,13 @@ static int result_of(uint32_t tag)
 	return session.results[tag];
 }
 
-/* Submits by either path. */
+/* Submits by any path. */
 static void send_command(uint32_t queue, struct drm_tessera_command command)
 {
-	if (roll(2))
+	if (!roll(3))
 		send_sqe(session.fd, queue, command);
+	else if (roll(2))
+		send_as(DRM_TESSERA_URING_POST, session.fd, queue, command);
 	else
 		need(try_submit(session.fd, queue, command, NULL));
 }

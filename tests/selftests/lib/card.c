@@ -199,7 +199,7 @@ int try_queue(int fd, struct drm_tessera_queue_create args, uint32_t *queue)
 	return result;
 }
 
-uint32_t queue_create_with(int fd, uint32_t flags, uint32_t depth, uint32_t priority)
+uint32_t queue_create_with(int fd, uint32_t flags, uint32_t depth, int32_t priority)
 {
 	struct drm_tessera_queue_create args = { flags, depth, priority };
 	uint32_t queue;

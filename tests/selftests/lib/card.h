@@ -54,7 +54,7 @@ int buffer_export(int fd, const struct buffer *buffer);
 struct buffer buffer_import(int fd, int dmabuf);
 
 int try_queue(int fd, struct drm_tessera_queue_create args, uint32_t *queue);
-uint32_t queue_create_with(int fd, uint32_t flags, uint32_t depth, uint32_t priority);
+uint32_t queue_create_with(int fd, uint32_t flags, uint32_t depth, int32_t priority);
 uint32_t queue_create(int fd);
 uint32_t queue_create_bounded(int fd);
 void queue_destroy(int fd, uint32_t queue);

@@ -76,7 +76,7 @@ static struct tsr_error *start_queue(struct tsr_card *card, struct queue *queue,
 	struct drm_tessera_queue_create create = {
 		.flags = options->flags & TSR_QUEUE_BOUNDED ? DRM_TESSERA_QUEUE_BOUNDED : 0,
 		.depth = TSR_QUEUE_DEPTH,
-		.priority = DRM_TESSERA_PRIORITY_NORMAL + options->priority,
+		.priority = options->priority,
 		.timeline = queue->timeline.id,
 	};
 	int status;
