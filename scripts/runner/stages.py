@@ -252,6 +252,7 @@ STAGES: dict[str, Stage] = {
     "arm64": arm64,
     "fuzz": fuzz,
     "cli": partial(pytest, "tests/cli"),
+    "hosts": partial(pytest, "tests/hosts"),
     "abi": partial(pytest, "tests/abi"),
     "card": card,
     "kselftest": kselftest,
