@@ -21,13 +21,16 @@ safetensors files. Any input may be a pipe.
 # COMMON OPTIONS
 
 Every command takes *-h* or *--help*, which describes it with examples. These have one meaning in
-each command that lists them:
+each command that lists them. No option may be shortened.
 
 *--device* _NAME_
-	The device to use. It overrides *TESSERA_DEVICE*.
+	The device to use, by the name or index that *tessera list* shows. It overrides *TESSERA_DEVICE*.
 
 *--json*
 	Print JSON in place of text for people.
+
+*--replicas* _N_, *--partitions* _N_
+	Compile for so many replicas, and partitions in each, whatever the module says.
 
 *--function* _NAME_
 	Enter this public function of the program, instead of main.
@@ -43,8 +46,8 @@ each command that lists them:
 
 ## tessera run PROGRAM
 
-Runs a program once. A run that fails writes nothing. It takes *--device*, *--function*,
-*--arg-layout*, *--result-layout* and *--no-optimize*, and:
+Runs a program once. A run that fails writes nothing. It takes *--device*, *--replicas*, *--partitions*,
+*--function*, *--arg-layout*, *--result-layout* and *--no-optimize*, and:
 
 *--arg* _FILE_
 	A file of arguments. A tensor goes to the argument that has its name, and unnamed ones fill the
@@ -69,9 +72,30 @@ Runs a program once. A run that fails writes nothing. It takes *--device*, *--fu
 *--tolerance* _FRACTION_
 	In that comparison, let floats differ by this share of a tensor's largest magnitude.
 
+*--devices* _N_
+	Run on _N_ devices of this host, from *--device* on. Under *mpirun*(1), the devices of all
+	processes work together, and _N_ is 1 by default. Each replica and partition is a participant,
+	with a device of its own. Unless something says otherwise, there is a replica for each device.
+
+*--assign* _D_,_D_,...
+	The number of the device for each participant, counted over all hosts.
+
+*--split-arg* [_N_=]_AXIS_, *--split-infeed* [_N_=]_AXIS_
+	Cut argument _N_, or each item of infeed tensor _N_, into a part for each participant. Without
+	_N_ it applies to all the others. _AXIS_ is a number or _none_, or two of those with a comma
+	between: for replicas, and for partitions. What is not split goes whole to all participants,
+	unless it has one for each on an extra first axis.
+
+*--gather* [_N_=]_AXIS_
+	Join the parts of result _N_ in the same way. Other results are stacked on a new first axis.
+
+*--parts*
+	Leave those others in parts instead: _result0.part0.npy_ and so on. Outfeeds always are.
+
 ## tessera compile PROGRAM
 
-Compiles a program to a file that runs on any device. It takes *--function*, *--arg-layout*,
+Compiles a program to a file that runs on any device. It takes *--replicas*, *--partitions*,
+*--function*, *--arg-layout*,
 *--result-layout* and *--no-optimize*, and:
 
 *-o*, *--output* _FILE.tsr_
@@ -85,7 +109,8 @@ Compiles a program to a file that runs on any device. It takes *--function*, *--
 
 ## tessera inspect PROGRAM
 
-Shows a program's signature, layouts, memory and instructions. It takes *--function*, *--arg-layout*,
+Shows a program's signature, layouts, memory and instructions. It takes *--replicas*, *--partitions*,
+*--function*, *--arg-layout*,
 *--result-layout* and *--no-optimize*.
 
 ## tessera layout SHAPE
@@ -193,9 +218,10 @@ _/dev/accel/accelN_
 
 ```
 tessera run model.mlir --arg weights.safetensors --arg x.npy --out results
+mpirun -n 2 --bind-to none tessera run step.mlir --devices 4 --arg x.npy --split-arg 0 --out out
 ```
 
 # SEE ALSO
 
-*tessera-device*(1), *tessera-vm*(1), *libtessera*(3), and _cli.md_, _operating.md_ and _bringup.md_ in
+*tessera-device*(1), *tessera-vm*(1), *libtessera*(3), and _cli.md_, _hosts.md_, _operating.md_ and _bringup.md_ in
 Tessera's documentation.

@@ -11,6 +11,9 @@ _tessera_devices() {
 	local node
 
 	echo embedded
+	if [[ ${TESSERA_EMBEDDED_DEVICES-} =~ ^[1-9][0-9]?$ ]]; then
+		seq -f embedded%g 0 $((TESSERA_EMBEDDED_DEVICES - 1))
+	fi
 	for node in /dev/accel/accel*; do
 		[[ -e $node ]] && echo "${node##*/}"
 	done
@@ -37,7 +40,7 @@ _tessera() {
 
 	options=$("$program" "${subcommand[@]}" --help 2>/dev/null | _tessera_options)
 	value=$(while read -r name rest; do [[ $name == "$previous" ]] && echo "$rest"; done <<<"$options")
-	if [[ $previous == --device ]]; then
+	if [[ $previous == --device || $previous == --compare ]]; then
 		words=$(_tessera_devices)
 	elif [[ $value == \{*\} ]]; then
 		words=${value//[\{,\}]/ }

@@ -11,6 +11,8 @@
 struct binding {
 	const struct tsr_program *program;
 	const struct sources *sources;
+	const struct cuts *splits;
+	struct grid grid;
 	size_t count;
 	struct source *args; /* one for each argument; its file is NULL until it is bound */
 	bool *named; /* one for each file: whether it was bound by name */
@@ -91,30 +93,34 @@ static struct tsr_error *bind_in_order(struct binding *b, size_t number)
 	return NULL;
 }
 
-static struct tsr_error *read_argument(const struct binding *b, size_t arg, struct tsr_tensor *got)
+static struct tsr_error *read_argument(const struct binding *b, size_t arg, struct argument *got)
 {
 	struct tsr_tensor wanted = view_of(tsr_program_arg(b->program, arg)->shape, NULL);
 	const struct source *source = &b->args[arg];
-	struct tsr_error *error;
+	struct tsr_error *error, *misfit;
 
 	if (!source->file)
 		return tsr_error_create(
 			TSR_INVALID,
 			"%s, of type %s, is missing: the program takes %zu argument%s, so add an --arg",
 			ARGUMENT_TEXT(b, arg), TYPE_TEXT(&wanted), b->count, plural(b->count));
-	error = tsr_file_tensor(source->file, source->index, wanted.type, got);
+	error = tsr_file_tensor(source->file, source->index, wanted.type, &got->whole);
 	if (error)
 		return fault_explain(error, "%s must be %s", ARGUMENT_TEXT(b, arg),
 				     TYPE_TEXT(&wanted));
-	if (!view_same_type(got, &wanted))
-		return tsr_error_create(TSR_INVALID, "%s must be %s, but %s holds %s",
-					ARGUMENT_TEXT(b, arg), TYPE_TEXT(&wanted),
-					SOURCE_TEXT(source), TYPE_TEXT(got));
-	return NULL;
+	got->cut = cut_at(b->splits, arg);
+	misfit = cut_fit(&got->cut, b->grid, &wanted, &got->whole, "split-arg");
+	if (misfit)
+		error = tsr_error_create(TSR_INVALID, "%s must be %s, but %s holds %s",
+					 ARGUMENT_TEXT(b, arg), tsr_error_message(misfit),
+					 SOURCE_TEXT(source), TYPE_TEXT(&got->whole));
+	tsr_error_destroy(misfit);
+	return error;
 }
 
-static struct tsr_error *bind(struct binding *b, struct tsr_tensor *tensors)
+static struct tsr_error *bind(struct binding *b, struct argument *arguments)
 {
+	TRY(cuts_check(b->splits, "split-arg", b->count, "argument"));
 	for (size_t i = 0; i < b->sources->paths->count; i++)
 		TRY(bind_by_name(b, i));
 	for (size_t i = 0; i < b->sources->paths->count; i++) {
@@ -122,18 +128,19 @@ static struct tsr_error *bind(struct binding *b, struct tsr_tensor *tensors)
 			TRY(bind_in_order(b, i));
 	}
 	for (size_t arg = 0; arg < b->count; arg++)
-		TRY(read_argument(b, arg, &tensors[arg]));
+		TRY(read_argument(b, arg, &arguments[arg]));
 	return NULL;
 }
 
 struct tsr_error *arguments_bind(const struct tsr_program *program, const struct sources *sources,
-				 struct tsr_tensor *tensors)
+				 const struct cuts *splits, struct grid grid,
+				 struct argument *arguments)
 {
 	size_t count = tsr_program_info(program)->arg_count;
 	struct source *args = calloc(count + 1, sizeof(*args));
 	bool *named = calloc(sources->paths->count + 1, sizeof(*named));
-	struct binding b = { program, sources, count, args, named, 0 };
-	struct tsr_error *error = args && named ? bind(&b, tensors) : fault_no_memory();
+	struct binding b = { program, sources, splits, grid, count, args, named, 0 };
+	struct tsr_error *error = args && named ? bind(&b, arguments) : fault_no_memory();
 
 	free(named);
 	free(args);

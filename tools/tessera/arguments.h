@@ -5,10 +5,18 @@
 
 #include <tessera/program.h>
 
+#include "cut.h"
 #include "sources.h"
 
-/* Fills @tensors, one for each argument, with views of the right types into @sources. */
+/* A view into a file, and how it gives each device a tensor of the right type. */
+struct argument {
+	struct tsr_tensor whole;
+	struct cut cut;
+};
+
+/* Fills @arguments, which has room for all of the program's. */
 struct tsr_error *arguments_bind(const struct tsr_program *program, const struct sources *sources,
-				 struct tsr_tensor *tensors);
+				 const struct cuts *splits, struct grid grid,
+				 struct argument *arguments);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include <tessera/error.h>
 
@@ -14,6 +15,12 @@
 struct words {
 	const char **items;
 	size_t count;
+};
+
+/* The axes that an option gives, as text: for some tensors by position, and for the rest. */
+struct cuts {
+	struct words each;
+	const char *rest;
 };
 
 struct settings {
@@ -26,6 +33,11 @@ struct settings {
 	struct words pack, unpack; /* the input and then the output, or nothing */
 	double timeout; /* in seconds, or 0 */
 	bool json, no_optimize, profile, time_passes;
+
+	size_t devices, replicas, partitions; /* or 0 */
+	const char *assign;
+	struct cuts arg_splits, infeed_splits, gathers;
+	bool parts;
 
 	const char *ring;
 	double wait; /* in seconds, or 0 */
@@ -45,8 +57,16 @@ enum option_id {
 	OPTION_PROFILE,
 	OPTION_COMPARE,
 	OPTION_TOLERANCE,
+	OPTION_DEVICES,
+	OPTION_ASSIGN,
+	OPTION_SPLIT_ARG,
+	OPTION_SPLIT_INFEED,
+	OPTION_GATHER,
+	OPTION_PARTS,
 	OPTION_PRINT_AFTER,
 	OPTION_TIME_PASSES,
+	OPTION_REPLICAS,
+	OPTION_PARTITIONS,
 	OPTION_FUNCTION,
 	OPTION_ARG_LAYOUT,
 	OPTION_RESULT_LAYOUT,
@@ -67,20 +87,21 @@ enum option_id {
 	OPTION_COUNT,
 };
 
-_Static_assert(OPTION_COUNT <= 32, "each option needs a bit of struct command's");
+_Static_assert(OPTION_COUNT <= 64, "each option needs a bit of struct command's");
 
-#define TAKES(name) (1U << OPTION_##name)
+#define TAKES(name) (UINT64_C(1) << OPTION_##name)
 
 /* What compile_program() reads. */
-#define TAKES_COMPILE_OPTIONS \
-	(TAKES(FUNCTION) | TAKES(ARG_LAYOUT) | TAKES(RESULT_LAYOUT) | TAKES(NO_OPTIMIZE))
+#define TAKES_COMPILE_OPTIONS                                                        \
+	(TAKES(REPLICAS) | TAKES(PARTITIONS) | TAKES(FUNCTION) | TAKES(ARG_LAYOUT) | \
+	 TAKES(RESULT_LAYOUT) | TAKES(NO_OPTIMIZE))
 
 struct command {
 	const char *name;
 	const char *operand; /* what help calls the one that it needs, or NULL */
 	const char *synopsis; /* what follows the operand */
 	const char *summary, *description, *examples;
-	unsigned int options;
+	uint64_t options;
 	bool many_operands; /* it takes any number, and its synopsis names them */
 
 	/* Says what is wrong with the options taken together, or returns NULL. May be NULL. */

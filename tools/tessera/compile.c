@@ -34,6 +34,8 @@ struct tsr_error *compile_program(const struct settings *settings, struct tsr_pr
 		.size = sizeof(options),
 		.flags = settings->no_optimize ? TSR_COMPILE_NO_OPTIMIZE : 0,
 		.function = settings->function,
+		.replicas = settings->replicas,
+		.partitions = settings->partitions,
 		.arg_layouts = settings->arg_layouts.items,
 		.arg_layout_count = settings->arg_layouts.count,
 		.result_layouts = settings->result_layouts.items,
@@ -90,6 +92,7 @@ const struct command compile_command = {
 		"Compiles StableHLO text or VHLO bytecode to a file that runs on any device.\n"
 		"With --print-after or --time-passes, -o may be left out.\n",
 	.examples = "  tessera compile model.mlir -o model.tsr\n"
+		    "  tessera compile step.mlir --replicas 4 -o step.tsr\n"
 		    "  tessera compile model.mlir --print-after all --time-passes\n",
 	.options = TAKES(OUTPUT) | TAKES(PRINT_AFTER) | TAKES(TIME_PASSES) | TAKES_COMPILE_OPTIONS,
 	.check = check,

@@ -3,6 +3,7 @@
 #include "fault.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -25,6 +26,29 @@ struct tsr_error *fault_explain(struct tsr_error *error, const char *format, ...
 	tsr_error_destroy(error);
 	free(context);
 	return explained;
+}
+
+/* What fails cancels the work beside it, and fails its peers. Those errors say less. */
+static int weight(const struct tsr_error *error)
+{
+	switch (tsr_error_code(error)) {
+	case TSR_OK:
+		return 0;
+	case TSR_CANCELLED:
+		return 1;
+	case TSR_PEER_FAILED:
+		return 2;
+	default:
+		return 3;
+	}
+}
+
+struct tsr_error *fault_first_cause(struct tsr_error *first, struct tsr_error *second)
+{
+	bool better = weight(second) > weight(first);
+
+	tsr_error_destroy(better ? first : second);
+	return better ? second : first;
 }
 
 struct tsr_error *fault_no_memory(void)

@@ -17,6 +17,9 @@
 struct tsr_error *fault_explain(struct tsr_error *error, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
+/* Keeps one of two errors, of which either may be NULL: the first, unless it only follows from others. */
+struct tsr_error *fault_first_cause(struct tsr_error *first, struct tsr_error *second);
+
 struct tsr_error *fault_no_memory(void) __attribute__((returns_nonnull));
 
 /* Prints "tessera: message" to standard error, and consumes @error. */

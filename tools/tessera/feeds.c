@@ -11,6 +11,7 @@
 #include "fault.h"
 #include "infeed.h"
 #include "outfeed.h"
+#include "outputs.h"
 
 struct pump {
 	const struct tsr_channel_info *channel;
@@ -25,10 +26,13 @@ struct pump {
 	struct tsr_error *error; /* the thread's, until it is joined */
 };
 
-struct tsr_error *feeds_init(struct feeds *feeds, const struct tsr_program *program)
+struct tsr_error *feeds_init(struct feeds *feeds, const struct tsr_program *program,
+			     const struct cuts *splits, struct role role)
 {
 	size_t count = tsr_program_info(program)->channel_count;
 
+	feeds->splits = splits;
+	feeds->role = role;
 	feeds->pumps = calloc(count + 1, sizeof(*feeds->pumps));
 	feeds->handles = calloc(count + 1, sizeof(struct tsr_feed *));
 	if (!feeds->pumps || !feeds->handles)
@@ -48,7 +52,7 @@ struct tsr_error *feeds_init(struct feeds *feeds, const struct tsr_program *prog
 			(struct pump){ .channel = channel, .inward = inward, .first = *tensors };
 		*tensors += channel->tensor_count;
 	}
-	return NULL;
+	return cuts_check(splits, "split-infeed", feeds->infed_tensors, "infeed tensor");
 }
 
 /* Fills @tensors, which has room for as many as the program takes. */
@@ -86,7 +90,8 @@ static struct tsr_error *bind_inputs(struct feeds *feeds, const struct sources *
 		struct pump *pump = &feeds->pumps[i];
 
 		if (pump->inward)
-			error = infeed_open(&pump->infeed, pump->channel, tensors, pump->first);
+			error = infeed_open(&pump->infeed, pump->channel, tensors, pump->first,
+					    feeds->splits, feeds->role);
 	}
 	free(tensors);
 	return error;
@@ -110,11 +115,13 @@ struct tsr_error *feeds_share_inputs(struct feeds *feeds, const struct feeds *fi
 
 struct tsr_error *feeds_start_outputs(struct feeds *feeds, bool saved)
 {
+	size_t part = grid_size(feeds->role.grid) ? feeds->role.participant : WHOLE;
+
 	for (size_t i = 0; i < feeds->count; i++) {
 		struct pump *pump = &feeds->pumps[i];
 
 		if (!pump->inward)
-			TRY(outfeed_open(&pump->outfeed, pump->channel, pump->first, saved));
+			TRY(outfeed_open(&pump->outfeed, pump->channel, pump->first, part, saved));
 	}
 	return NULL;
 }
@@ -171,15 +178,6 @@ static struct tsr_error *ran_dry(const struct feeds *feeds)
 				"the infeed ran dry: the program wants more than %s", text);
 }
 
-/* A pump that fails cancels the launch, and so the other pumps: those errors say nothing new. */
-static struct tsr_error *first_cause(struct tsr_error *kept, struct tsr_error *other)
-{
-	bool better = !kept || (other && tsr_error_code(kept) == TSR_CANCELLED);
-
-	tsr_error_destroy(better ? kept : other);
-	return better ? other : kept;
-}
-
 struct tsr_error *feeds_serve(struct feeds *feeds, struct tsr_event *launch)
 {
 	struct tsr_error *error = NULL, *outcome;
@@ -206,13 +204,13 @@ struct tsr_error *feeds_serve(struct feeds *feeds, struct tsr_event *launch)
 		if (pump->inward)
 			tsr_feed_close(pump->feed);
 		pthread_join(pump->thread, NULL);
-		error = first_cause(error, pump->error);
+		error = fault_first_cause(error, pump->error);
 	}
 	if (tsr_error_code(outcome) == TSR_END_OF_STREAM) {
 		tsr_error_destroy(outcome);
 		outcome = ran_dry(feeds);
 	}
-	return first_cause(error, outcome);
+	return fault_first_cause(error, outcome);
 }
 
 void feeds_close(struct feeds *feeds)

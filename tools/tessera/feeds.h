@@ -5,6 +5,7 @@
 
 #include <tessera/tessera.h>
 
+#include "cut.h"
 #include "sources.h"
 
 struct pump;
@@ -16,14 +17,17 @@ struct feeds {
 	struct tsr_feed **handles;
 	size_t infed_tensors, outfed_tensors;
 	struct sources sources;
+	const struct cuts *splits;
+	struct role role;
 };
 
-struct tsr_error *feeds_init(struct feeds *feeds, const struct tsr_program *program);
+struct tsr_error *feeds_init(struct feeds *feeds, const struct tsr_program *program,
+			     const struct cuts *splits, struct role role);
 
 /* Opens the --infeed files, and checks them against the program. */
 struct tsr_error *feeds_open_inputs(struct feeds *feeds, const struct words *paths);
 
-/* Instead, for a second run: takes the same items as @first, which stays open meanwhile. */
+/* Instead, for another device: takes its items from the files of @first, which stays open meanwhile. */
 struct tsr_error *feeds_share_inputs(struct feeds *feeds, const struct feeds *first);
 
 /* Adds outfeed0.npy, ... to the outputs if the items are to be @saved, and not dropped. */

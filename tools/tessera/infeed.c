@@ -16,19 +16,26 @@ static struct tsr_tensor first_item(const struct tsr_tensor *all)
 }
 
 static struct tsr_error *add_tensor(struct infeed *infeed, const struct tsr_shape *shape,
-				    const struct source *source, size_t number)
+				    const struct source *source, size_t number, struct cut cut,
+				    struct role role)
 {
-	struct tsr_tensor wanted = view_of(shape, NULL), all;
-	struct tsr_tensor *item = &infeed->item[infeed->count];
+	struct tsr_tensor wanted = view_of(shape, NULL), all, item = { 0 };
+	struct tsr_error *misfit, *error;
 
 	TRY(tsr_file_tensor(source->file, source->index, wanted.type, &all));
 	if (all.rank)
-		*item = first_item(&all);
-	if (!all.rank || !view_same_type(item, &wanted))
-		return tsr_error_create(
+		item = first_item(&all);
+	misfit = cut_fit(&cut, role.grid, &wanted, &item, "split-infeed");
+	if (misfit) {
+		error = tsr_error_create(
 			TSR_INVALID,
 			"infeed tensor %zu must be items of %s, stacked on a new first axis, but %s holds %s",
-			number, TYPE_TEXT(&wanted), SOURCE_TEXT(source), TYPE_TEXT(&all));
+			number, tsr_error_message(misfit), SOURCE_TEXT(source), TYPE_TEXT(&all));
+		tsr_error_destroy(misfit);
+		return error;
+	}
+	cut_part(cut, role.grid, role.participant, &item, &infeed->pieces[infeed->count]);
+	infeed->item[infeed->count] = infeed->pieces[infeed->count].view;
 	if (!infeed->count) {
 		infeed->item_count = all.dims[0];
 		infeed->path = source->path;
@@ -44,15 +51,18 @@ static struct tsr_error *add_tensor(struct infeed *infeed, const struct tsr_shap
 }
 
 struct tsr_error *infeed_open(struct infeed *infeed, const struct tsr_channel_info *channel,
-			      const struct source *sources, size_t first)
+			      const struct source *sources, size_t first, const struct cuts *splits,
+			      struct role role)
 {
 	infeed->item = calloc(channel->tensor_count + 1, sizeof(*infeed->item));
 	infeed->steps = calloc(channel->tensor_count + 1, sizeof(*infeed->steps));
-	if (!infeed->item || !infeed->steps)
+	infeed->pieces = calloc(channel->tensor_count + 1, sizeof(*infeed->pieces));
+	if (!infeed->item || !infeed->pieces || !infeed->steps)
 		return fault_no_memory();
 	infeed->item_count = INT64_MAX; /* items with no tensors never run out */
 	for (size_t i = 0; i < channel->tensor_count; i++)
-		TRY(add_tensor(infeed, channel->shapes[i], &sources[first + i], first + i));
+		TRY(add_tensor(infeed, channel->shapes[i], &sources[first + i], first + i,
+			       cut_at(splits, first + i), role));
 	return NULL;
 }
 
@@ -68,6 +78,7 @@ struct tsr_error *infeed_push_all(struct infeed *infeed, struct tsr_feed *feed)
 
 void infeed_close(struct infeed *infeed)
 {
+	free(infeed->pieces);
 	free(infeed->steps);
 	free(infeed->item);
 }

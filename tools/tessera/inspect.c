@@ -107,6 +107,10 @@ static struct tsr_error *print_program(const struct tsr_program *program)
 	uint64_t args, results;
 
 	printf("Program %s\n", info->name);
+	if (info->replicas * info->partitions > 1)
+		printf("For %zu replica%s of %zu partition%s. What follows is for each of those devices.\n",
+		       info->replicas, plural(info->replicas), info->partitions,
+		       plural(info->partitions));
 	args = print_parameters(program, false);
 	results = print_parameters(program, true);
 	print_channels(program);

@@ -12,7 +12,7 @@
 #include "report.h"
 #include "text.h"
 
-#define ROW "%-9s %-8s %-9s %6s %10s %10s %7s %-8s %-9s %-12s %s\n"
+#define ROW "%-10s %5s %-8s %-9s %6s %10s %10s %7s %-8s %-9s %-12s %s\n"
 #define VERSION_TEXT(info) FORMATTED("%u.%u", (info)->interface_major, (info)->interface_minor)
 #define LOAD_SECONDS 0.2
 
@@ -20,6 +20,7 @@ struct listing {
 	struct report report;
 	json_object *devices;
 	struct usage usage;
+	char **names; /* of all devices */
 	bool json;
 };
 
@@ -33,14 +34,27 @@ static size_t find_card(const struct cards *cards, const char *name)
 	return index;
 }
 
+/* -1 for a device that is not in the list. */
+static int index_of(const struct listing *listing, const char *name)
+{
+	for (int index = 0; listing->names[index]; index++) {
+		if (strcmp(listing->names[index], name) == 0)
+			return index;
+	}
+	return -1;
+}
+
 /* Here and below, @info is NULL if the device cannot be opened. */
-static void print_row(const struct usage *usage, const char *name,
+static void print_row(const struct listing *listing, const char *name,
 		      const struct tsr_device_info *info, bool is_default)
 {
+	const struct usage *usage = &listing->usage;
+	int number = index_of(listing, name);
 	size_t index = find_card(&usage->cards, name);
 	const struct card *card = index < usage->cards.count ? &usage->cards.items[index] : NULL;
 
-	printf(ROW, PRINTABLE(name), info ? info->kind : "unusable", card ? card->state : "-",
+	printf(ROW, PRINTABLE(name), number < 0 ? "-" : FORMATTED("%d", number),
+	       info ? info->kind : "unusable", card ? card->state : "-",
 	       card ? FORMATTED("%.1f%%", usage->of_cards[index].load) : "-",
 	       card ? SIZE_TEXT(card_memory_used(card)) : "-",
 	       info ? SIZE_TEXT(info->memory_size) : "-",
@@ -58,6 +72,8 @@ static void report_row(struct listing *listing, const char *name,
 	size_t card = find_card(&listing->usage.cards, name);
 
 	report_add_text(report, row, "name", name);
+	if (index_of(listing, name) >= 0)
+		report_add_count(report, row, "index", index_of(listing, name));
 	report_add(report, row, "default", json_object_new_boolean(is_default));
 	if (info) {
 		report_add_text(report, row, "kind", info->kind);
@@ -82,7 +98,7 @@ static struct tsr_error *list_one(struct listing *listing, const char *name, boo
 	if (listing->json)
 		report_row(listing, name, info, error, is_default);
 	else
-		print_row(&listing->usage, name, info, is_default);
+		print_row(listing, name, info, is_default);
 	tsr_device_close(device);
 	return error;
 }
@@ -95,32 +111,38 @@ static struct tsr_error *keep_last(struct tsr_error *earlier, struct tsr_error *
 	return later ?: earlier;
 }
 
-static struct tsr_error *check_default(const char *name)
+/* Sets @name to what the list calls a device that may be given by index or address. */
+static struct tsr_error *resolve(const char *given, char name[TEXT_SIZE])
 {
 	struct tsr_device *device;
 
-	TRY(fault_explain(tsr_device_open(name, NULL, &device), "TESSERA_DEVICE"));
+	text_format(name, "%s", given);
+	TRY(tsr_device_open(given, NULL, &device));
+	text_format(name, "%s", tsr_device_info(device)->name);
 	tsr_device_close(device);
 	return NULL;
 }
 
-static struct tsr_error *list_all(struct listing *listing, char **names, const char *only)
+static struct tsr_error *list_all(struct listing *listing, const char *only)
 {
-	const char *chosen = getenv("TESSERA_DEVICE");
+	const char *given = getenv("TESSERA_DEVICE");
+	char chosen[TEXT_SIZE] = "", name[TEXT_SIZE];
 	struct tsr_error *error = NULL;
-	bool found = false;
 
-	if (!chosen || !*chosen)
-		chosen = names[0];
-	if (only)
-		return list_one(listing, only, strcmp(only, chosen) == 0);
-	for (; *names; names++) {
-		bool is_default = strcmp(*names, chosen) == 0;
-
-		found |= is_default;
-		error = keep_last(error, list_one(listing, *names, is_default));
+	if (!given || !*given)
+		given = listing->names[0];
+	if (given && index_of(listing, given) >= 0)
+		text_format(chosen, "%s", given);
+	else if (given)
+		error = fault_explain(resolve(given, chosen), "TESSERA_DEVICE");
+	if (only) {
+		tsr_error_destroy(error);
+		tsr_error_destroy(resolve(only, name));
+		return list_one(listing, name, strcmp(name, chosen) == 0);
 	}
-	return found ? error : keep_last(error, check_default(chosen));
+	for (char **names = listing->names; *names; names++)
+		error = keep_last(error, list_one(listing, *names, strcmp(*names, chosen) == 0));
+	return error;
 }
 
 /* Before any device is opened, so that this command is not counted. */
@@ -139,20 +161,18 @@ static struct tsr_error *measure(struct usage *usage, const char *only)
 static struct tsr_error *show(struct listing *listing, const char *only)
 {
 	struct tsr_error *error;
-	char **names;
 
 	TRY(measure(&listing->usage, only));
-	TRY(tsr_device_list(&names));
+	TRY(tsr_device_list(&listing->names));
 	if (listing->json) {
 		report_start(&listing->report);
 		listing->devices = report_add(&listing->report, listing->report.root, "devices",
 					      json_object_new_array());
 	} else {
-		printf(ROW, "NAME", "KIND", "STATE", "LOAD", "USED", "MEMORY", "THREADS", "SUBMIT",
-		       "INTERFACE", "LOCATION", "DEFAULT");
+		printf(ROW, "NAME", "INDEX", "KIND", "STATE", "LOAD", "USED", "MEMORY", "THREADS",
+		       "SUBMIT", "INTERFACE", "LOCATION", "DEFAULT");
 	}
-	error = list_all(listing, names, only);
-	free(names);
+	error = list_all(listing, only);
 	if (listing->json)
 		return keep_last(error, report_finish(&listing->report));
 	table_show_processes(&listing->usage, table_print);
@@ -164,6 +184,7 @@ static struct tsr_error *list(const struct settings *settings)
 	struct listing listing = { .json = settings->json };
 	struct tsr_error *error = show(&listing, settings->device);
 
+	free(listing.names);
 	usage_free(&listing.usage);
 	return error;
 }
@@ -173,7 +194,9 @@ const struct command list_command = {
 	.synopsis = "[--json] [--device NAME]",
 	.summary = "list the devices",
 	.description =
-		"Lists the cards and the embedded device, and says which one is the default.\n"
+		"Lists the cards and the embedded devices, and says which one is the default.\n"
+		"TESSERA_EMBEDDED_DEVICES=N makes N of the latter, and TESSERA_VISIBLE_DEVICES\n"
+		"narrows the list. --device takes a name or an index.\n"
 		"It shows each card's state, load and memory, and the processes that use it.\n"
 		"It fails, with the reason, if any device cannot be opened.\n",
 	.examples = "  tessera list\n"

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cut.h"
 #include "fault.h"
 
 #define MAX_POSITION 1000000
@@ -22,7 +23,8 @@ enum option_kind {
 	PAIR,
 	SECONDS,
 	NUMBER,
-	BY_POSITION
+	BY_POSITION,
+	CUTS
 };
 
 struct option_row {
@@ -51,6 +53,22 @@ static const struct option_row rows[OPTION_COUNT] = {
 			     "run there too, and name the first instruction that differs" },
 	[OPTION_TOLERANCE] = { "tolerance", "FRACTION", WORD, 0, FIELD(tolerance),
 			       "let floats differ by this much of a tensor's largest value" },
+	[OPTION_DEVICES] = { "devices", "N", NUMBER, 0, FIELD(devices),
+			     "run on N devices of each host, from --device on" },
+	[OPTION_ASSIGN] = { "assign", "D,D,...", WORD, 0, FIELD(assign),
+			    "the device of each participant; 0,1,... by default" },
+	[OPTION_SPLIT_ARG] = { "split-arg", "[N=]AXIS", CUTS, 0, FIELD(arg_splits),
+			       "cut argument N, or all others, along an axis" },
+	[OPTION_SPLIT_INFEED] = { "split-infeed", "[N=]AXIS", CUTS, 0, FIELD(infeed_splits),
+				  "the same for each item of infeed tensor N" },
+	[OPTION_GATHER] = { "gather", "[N=]AXIS", CUTS, 0, FIELD(gathers),
+			    "join the parts of result N, or of all others" },
+	[OPTION_PARTS] = { "parts", NULL, FLAG, 0, FIELD(parts),
+			   "leave the other results in parts, instead of stacked" },
+	[OPTION_REPLICAS] = { "replicas", "N", NUMBER, 0, FIELD(replicas),
+			      "compile for N replicas, whatever the module says" },
+	[OPTION_PARTITIONS] = { "partitions", "N", NUMBER, 0, FIELD(partitions),
+				"compile for N partitions in each replica" },
 	[OPTION_PRINT_AFTER] = { "print-after", "PASS", WORD, 0, FIELD(print_after),
 				 "print the program after a pass, or after \"all\"" },
 	[OPTION_TIME_PASSES] = { "time-passes", NULL, FLAG, 0, FIELD(time_passes),
@@ -83,14 +101,14 @@ static const struct option_row rows[OPTION_COUNT] = {
 	[OPTION_REPORTS] = { "count", "N", NUMBER, 0, FIELD(count),
 			     "print N reports and end; in JSON, each is one line" },
 	[OPTION_DEVICE] = { "device", "NAME", WORD, 0, FIELD(device),
-			    "embedded, accel0, ...; overrides TESSERA_DEVICE" },
+			    "a device, such as accel0, as tessera list names it" },
 	[OPTION_JSON] = { "json", NULL, FLAG, 0, FIELD(json), "print one JSON object" },
 	[OPTION_HELP] = { "help", NULL, FLAG, 'h', 0, "print this help" },
 };
 
 static bool takes(const struct command *command, int id)
 {
-	return (command->options | TAKES(HELP)) & (1U << id);
+	return (command->options | TAKES(HELP)) & (UINT64_C(1) << id);
 }
 
 static struct tsr_error *set_word(struct words *words, size_t index, const char *word)
@@ -141,13 +159,32 @@ static struct tsr_error *set_position(const struct option_row *row, struct words
 
 	if (end == text || *end != '=' || position > MAX_POSITION)
 		return tsr_error_create(
-			TSR_INVALID,
-			"--%s takes a position and a layout, such as '0={0,1}', not \"%s\"",
-			row->name, text);
+			TSR_INVALID, "--%s takes a position and %s, not \"%s\"", row->name,
+			row->kind == CUTS ? "an axis, such as 0=1" : "a layout, such as '0={0,1}'",
+			text);
 	if (position < words->count && words->items[position])
 		return tsr_error_create(TSR_INVALID, "--%s is given twice for position %lu",
 					row->name, position);
 	return set_word(words, position, end + 1);
+}
+
+static struct tsr_error *set_cut(const struct option_row *row, struct cuts *cuts, const char *text)
+{
+	const char *equals = strchr(text, '=');
+	struct cut cut;
+
+	if (!cut_parse(equals ? equals + 1 : text, &cut))
+		return tsr_error_create(
+			TSR_INVALID,
+			"--%s takes an axis, \"none\", or one of those for replicas and one for partitions, as in 0=1 or 0=none,1, not \"%s\"",
+			row->name, text);
+	if (equals)
+		return set_position(row, &cuts->each, text);
+	if (cuts->rest)
+		return tsr_error_create(TSR_INVALID, "--%s is given twice without a position",
+					row->name);
+	cuts->rest = text;
+	return NULL;
 }
 
 static struct tsr_error *set_option(const struct option_row *row, struct settings *settings,
@@ -178,6 +215,8 @@ static struct tsr_error *set_option(const struct option_row *row, struct setting
 		return set_seconds(row, field, optarg);
 	case NUMBER:
 		return set_number(row, field, optarg);
+	case CUTS:
+		return set_cut(row, field, optarg);
 	default:
 		return set_position(row, words, optarg);
 	}
@@ -220,6 +259,18 @@ static struct tsr_error *refuse(const struct command *command, int code, const c
 	return tsr_error_create(TSR_INVALID, "%s has no option %s", command->name, word);
 }
 
+/* getopt_long() takes any unique prefix, which a later option could make ambiguous. */
+static struct tsr_error *check_spelling(int id, char **argv)
+{
+	const char *word = argv[optind - (optarg && optarg == argv[optind - 1] ? 2 : 1)];
+	int length = (int)strcspn(word, "=");
+
+	if ((size_t)length == strlen("--") + strlen(rows[id].name))
+		return NULL;
+	return tsr_error_create(TSR_INVALID, "options cannot be shortened: for %.*s, write --%s",
+				length, word, rows[id].name);
+}
+
 static void describe_for_getopt(const struct command *command, char *letters, struct option *longs)
 {
 	/* Operands come back in order, and a missing value is told from an unknown option. */
@@ -248,6 +299,8 @@ struct tsr_error *options_parse(const struct command *command, int argc, char **
 	while ((code = getopt_long(argc, argv, letters, longs, NULL)) != -1) {
 		int id = find_option(code);
 
+		if (code >= FIRST_LONG_CODE)
+			TRY(check_spelling(id, argv));
 		*help = id == OPTION_HELP;
 		if (*help)
 			return NULL;
@@ -271,8 +324,12 @@ void options_free(struct settings *settings)
 {
 	free(settings->operands.items);
 	for (int id = 0; id < OPTION_COUNT; id++) {
+		void *field = (char *)settings + rows[id].field;
+
 		if (rows[id].kind == LIST || rows[id].kind == PAIR || rows[id].kind == BY_POSITION)
-			free(((struct words *)((char *)settings + rows[id].field))->items);
+			free(((struct words *)field)->items);
+		else if (rows[id].kind == CUTS)
+			free(((struct cuts *)field)->each.items);
 	}
 }
 

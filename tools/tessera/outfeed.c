@@ -28,7 +28,7 @@ static struct tsr_error *make_row(const struct tsr_tensor *item, struct tsr_shap
 }
 
 struct tsr_error *outfeed_open(struct outfeed *outfeed, const struct tsr_channel_info *channel,
-			       size_t first, bool saved)
+			       size_t first, size_t part, bool saved)
 {
 	outfeed->item = calloc(channel->tensor_count + 1, sizeof(*outfeed->item));
 	outfeed->stacks = calloc(channel->tensor_count + 1, sizeof(*outfeed->stacks));
@@ -46,7 +46,7 @@ struct tsr_error *outfeed_open(struct outfeed *outfeed, const struct tsr_channel
 		if (!saved)
 			continue;
 		TRY(make_row(tensor, &stack->row));
-		TRY(outputs_add("outfeed", first + i, stack->row, &stack->file));
+		TRY(outputs_add("outfeed", first + i, part, stack->row, &stack->file));
 	}
 	return NULL;
 }

@@ -14,9 +14,9 @@ struct outfeed {
 	struct stack *stacks; /* one for each tensor of @item */
 };
 
-/* Adds a file to the outputs for each tensor of an item, numbered from @first. */
+/* Adds a file to the outputs for each tensor of an item, numbered from @first, and for @part. */
 struct tsr_error *outfeed_open(struct outfeed *outfeed, const struct tsr_channel_info *channel,
-			       size_t first, bool saved);
+			       size_t first, size_t part, bool saved);
 
 /* Returns only with an error, which is TSR_END_OF_STREAM if all went well. */
 struct tsr_error *outfeed_drain(struct outfeed *outfeed, struct tsr_feed *feed);

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "fault.h"
+#include "text.h"
 
 #define PATIENCE_SECONDS 2 /* for a write that may be stuck, as on a pipe with no reader */
 
@@ -95,13 +96,14 @@ struct tsr_error *outputs_start(const char *folder, size_t count)
 	return error;
 }
 
-static struct tsr_error *add(const char *stem, size_t number, const struct tsr_shape *shape,
-			     struct tsr_npy **npy)
+static struct tsr_error *add(const char *stem, size_t number, size_t part,
+			     const struct tsr_shape *shape, struct tsr_npy **npy)
 {
 	struct tsr_error *error;
 	char *path;
 
-	if (asprintf(&path, "%s/%s%zu.npy", set.folder, stem, number) < 0)
+	if (asprintf(&path, "%s/%s%zu%s.npy", set.folder, stem, number,
+		     part == WHOLE ? "" : FORMATTED(".part%zu", part)) < 0)
 		return fault_no_memory();
 	error = tsr_npy_create(path, shape, npy);
 	if (!error)
@@ -110,13 +112,13 @@ static struct tsr_error *add(const char *stem, size_t number, const struct tsr_s
 	return error;
 }
 
-struct tsr_error *outputs_add(const char *stem, size_t number, const struct tsr_shape *shape,
-			      struct tsr_npy **npy)
+struct tsr_error *outputs_add(const char *stem, size_t number, size_t part,
+			      const struct tsr_shape *shape, struct tsr_npy **npy)
 {
 	struct tsr_error *error;
 
 	outputs_lock();
-	error = add(stem, number, shape, npy);
+	error = add(stem, number, part, shape, npy);
 	outputs_unlock();
 	return error;
 }

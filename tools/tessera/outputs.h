@@ -5,12 +5,14 @@
 
 #include <tessera/file.h>
 
+#define WHOLE SIZE_MAX /* in place of a part */
+
 /* Makes @folder, and any parents that it lacks, for up to @count files. */
 struct tsr_error *outputs_start(const char *folder, size_t count);
 
-/* Starts FOLDER/<stem><number>.npy, as tsr_npy_create() does. The set keeps @npy. */
-struct tsr_error *outputs_add(const char *stem, size_t number, const struct tsr_shape *shape,
-			      struct tsr_npy **npy);
+/* Starts FOLDER/<stem><number>[.part<part>].npy, as tsr_npy_create() does. The set keeps @npy. */
+struct tsr_error *outputs_add(const char *stem, size_t number, size_t part,
+			      const struct tsr_shape *shape, struct tsr_npy **npy);
 
 struct tsr_error *outputs_append(struct tsr_npy *npy, const struct tsr_tensor *rows);
 struct tsr_error *outputs_commit(void);
