@@ -76,7 +76,7 @@ void tsr_hosts_fail(struct tsr_hosts *hosts, const struct tsr_error *cause)
 {
 	if (!hosts->peers)
 		return;
-	set_error(hosts, tsr_error_create(TSR_CANCELLED, "host %u failed: %s", hosts->info.host,
+	set_error(hosts, tsr_error_create(TSR_PEER_FAILED, "host %u failed: %s", hosts->info.host,
 					  tsr_error_message(cause)));
 	tsr_hosts_wake(hosts);
 }
@@ -119,8 +119,8 @@ static void hear_farewell(struct tsr_hosts *hosts, struct peer *peer)
 	if (!parcel)
 		return;
 	if (parcel->size && !hosts->carrier.status)
-		set_error(hosts,
-			  tsr_error_create(TSR_CANCELLED, "%.*s", (int)parcel->size, parcel->data));
+		set_error(hosts, tsr_error_create(TSR_PEER_FAILED, "%.*s", (int)parcel->size,
+						  parcel->data));
 	tsr_stream_drop(&hosts->carrier, &peer->farewell_in);
 }
 
@@ -179,13 +179,13 @@ static void serve_stream(struct tsr_hosts *hosts, struct tsr_stream *stream)
 		set_error(
 			hosts,
 			tsr_error_create(
-				TSR_CANCELLED,
+				TSR_PEER_FAILED,
 				"host %d has exited or destroyed the group, while a collective needs it",
 				stream->rank));
 	if (__atomic_load_n(&channel->theirs->state, __ATOMIC_SEQ_CST) ==
 	    TSR_HW_CHANNEL_STATE_FAILED)
 		set_error(hosts,
-			  tsr_error_create(TSR_CANCELLED,
+			  tsr_error_create(TSR_PEER_FAILED,
 					   "a launch failed on host %u, whose own error says why",
 					   hosts->info.host));
 }
@@ -232,7 +232,7 @@ static void flush(struct tsr_hosts *hosts)
 			set_error(
 				hosts,
 				tsr_error_create(
-					TSR_CANCELLED,
+					TSR_PEER_FAILED,
 					"host %u has left, as its last data was not taken within the time limit",
 					hosts->info.host));
 	}
