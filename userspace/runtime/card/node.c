@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define CLASS_PATH "/sys/class/accel"
+#define NODE_PATH "/dev/accel/%.*s"
 #define PATH_SIZE 128
 #define GROUP_ENTRY_SIZE 4096
 
@@ -39,6 +40,23 @@ static int compare(const void *a, const void *b)
 	return strverscmp(((const struct tsr_node *)a)->name, ((const struct tsr_node *)b)->name);
 }
 
+/*
+ * A container sees every card in sysfs, and has the nodes of those that it was given. If it was
+ * given none, all are kept, so that opening one says what is missing.
+ */
+static size_t keep_given(struct tsr_node *nodes, size_t count)
+{
+	char path[PATH_SIZE];
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		snprintf(path, sizeof(path), NODE_PATH, TSR_NODE_NAME_SIZE, nodes[i].name);
+		if (access(path, F_OK) == 0 || errno != ENOENT)
+			nodes[kept++] = nodes[i];
+	}
+	return kept ?: count;
+}
+
 size_t tsr_nodes_find(struct tsr_node nodes[TSR_MAX_NODES])
 {
 	DIR *class = opendir(CLASS_PATH);
@@ -61,7 +79,7 @@ size_t tsr_nodes_find(struct tsr_node nodes[TSR_MAX_NODES])
 	}
 	closedir(class);
 	qsort(nodes, count, sizeof(nodes[0]), compare);
-	return count;
+	return keep_given(nodes, count);
 }
 
 static struct tsr_error *denied_error(const char *path)
@@ -120,7 +138,7 @@ struct tsr_error *tsr_node_open(const struct tsr_node *node, int *fd)
 {
 	char path[PATH_SIZE];
 
-	snprintf(path, sizeof(path), "/dev/accel/%s", node->name);
+	snprintf(path, sizeof(path), NODE_PATH, TSR_NODE_NAME_SIZE, node->name);
 	*fd = (int)TEMP_FAILURE_RETRY(open(path, O_RDWR | O_CLOEXEC));
 	return *fd < 0 ? open_error(path, errno) : NULL;
 }
