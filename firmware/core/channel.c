@@ -92,6 +92,16 @@ enum tsr_hw_status tsr_fw_channel_move(struct tsr_fw_channel *channel, char *dat
 	return TSR_HW_OK;
 }
 
+bool tsr_fw_channel_is_open(const struct tsr_fw_channel *channel)
+{
+	return LOAD(channel->ours->state) == TSR_HW_CHANNEL_STATE_OPEN;
+}
+
+bool tsr_fw_channel_is_local(const struct tsr_fw_channel *channel)
+{
+	return LOAD(channel->theirs->flags) & TSR_HW_CHANNEL_NEIGHBOUR;
+}
+
 bool tsr_fw_channel_ready(const struct tsr_fw_channel *channel)
 {
 	return LOAD(channel->theirs->count) >= channel->awaited || LOAD(channel->theirs->state);

@@ -32,6 +32,12 @@ enum tsr_hw_status tsr_fw_channel_move(struct tsr_fw_channel *channel, char *dat
 /* Makes @available positive if it can. Otherwise as above, for a transfer of @wanted bytes. */
 enum tsr_hw_status tsr_fw_channel_poll(struct tsr_fw_channel *channel, uint64_t wanted);
 
+/* Whether our own end has neither failed nor been closed. */
+bool tsr_fw_channel_is_open(const struct tsr_fw_channel *channel);
+
+/* Whether the other end says that it is a queue of this firmware. */
+bool tsr_fw_channel_is_local(const struct tsr_fw_channel *channel);
+
 bool tsr_fw_channel_ready(const struct tsr_fw_channel *channel);
 
 /*

@@ -165,6 +165,7 @@ static bool begin(struct tsr_fw_queue *queue, uint64_t now)
 	bool stop;
 
 	run->command = tsr_fw_queue_head(queue);
+	run->peer_deadline = TSR_FW_NEVER;
 	if (queue->times.buffer)
 		queue->started = tsr_fw_now(queue->fw);
 	stop = tsr_fw_command_must_stop(queue, now);
@@ -190,7 +191,7 @@ enum tsr_fw_outcome tsr_fw_command_advance(struct tsr_fw_queue *queue, struct ts
 
 	queue->stalled = false;
 	queue->poll_interval = 0;
-	run->stalled_on = NULL;
+	run->num_stalls = 0;
 	if (!run->command) {
 		if (!tsr_fw_spend(budget, COMMAND_OVERHEAD))
 			return TSR_FW_YIELDED;

@@ -2,6 +2,7 @@
 /* The interpreter. The code has been verified, and the bindings checked against it. */
 #include "core/interpreter.h"
 
+#include "core/exchange.h"
 #include "core/program.h"
 
 /* What an instruction costs whatever it does, so that an empty loop also spends its budget. */
@@ -47,7 +48,7 @@ static enum tsr_fw_outcome await(struct tsr_fw_run *run, const struct tsr_isa_in
 	if (status != TSR_HW_OK && status != TSR_HW_END_OF_STREAM)
 		return tsr_fw_run_fail(run, tsr_fw_fault(status, instr->target));
 	if (status == TSR_HW_OK && !channel->available) {
-		run->stalled_on = channel;
+		tsr_fw_run_stall(run, channel);
 		return TSR_FW_STALLED;
 	}
 	*run->operands[0] = (char)(status == TSR_HW_OK);
@@ -81,6 +82,8 @@ static enum tsr_fw_outcome execute(struct tsr_fw_run *run, struct tsr_fw_budget 
 		return transfer(run, budget, instr);
 	case TSR_ISA_AWAIT:
 		return await(run, instr);
+	case TSR_ISA_EXCHANGE:
+		return tsr_fw_exchange(run, budget, instr);
 	case TSR_ISA_COMPOSITE:
 		if (!run->job->run)
 			return TSR_FW_DONE;

@@ -8,7 +8,7 @@
 
 static bool is_channel(const struct tsr_isa_binding *declared)
 {
-	return declared->kind == TSR_ISA_BIND_RECEIVE || declared->kind == TSR_ISA_BIND_SEND;
+	return declared->kind > TSR_ISA_BIND_WRITE;
 }
 
 static struct tsr_hw_fault hold_entry(struct tsr_fw_run *run, const struct tsr_hw_binding *entry,
@@ -33,6 +33,17 @@ static struct tsr_hw_fault bind_memory(struct tsr_fw_run *run, const struct tsr_
 	return *memory ? TSR_FW_OK : tsr_fw_fault(TSR_HW_BAD_RANGE, entry->buffer);
 }
 
+static struct tsr_hw_fault bind_channel(struct tsr_fw_run *run, const struct tsr_hw_binding *entry,
+					uint32_t kind, char **channel)
+{
+	*channel = NULL;
+	if (kind >= TSR_ISA_BIND_TO_PEER && !entry->buffer)
+		return TSR_FW_OK;
+	*channel = (char *)&run->channels[run->num_channels];
+	return tsr_fw_run_open_channel(run, entry->buffer, entry->offset, entry->length,
+				       kind == TSR_ISA_BIND_SEND || kind == TSR_ISA_BIND_TO_PEER);
+}
+
 static struct tsr_hw_fault bind(struct tsr_fw_run *run, uint32_t index,
 				const struct tsr_hw_binding *entry)
 {
@@ -48,9 +59,7 @@ static struct tsr_hw_fault bind(struct tsr_fw_run *run, uint32_t index,
 			return bind_memory(run, entry, declared->size,
 					   declared->kind == TSR_ISA_BIND_WRITE,
 					   &run->bindings[index]);
-		run->bindings[index] = (char *)&run->channels[run->num_channels];
-		return tsr_fw_run_open_channel(run, entry->buffer, entry->offset, entry->length,
-					       declared->kind == TSR_ISA_BIND_SEND);
+		return bind_channel(run, entry, declared->kind, &run->bindings[index]);
 	}
 	if (index == header->num_bindings && program->workspace_size)
 		return bind_memory(run, entry, program->workspace_size, true, &run->workspace);

@@ -8,6 +8,7 @@ firmware_sources += files(
   'context.c',
   'device.c',
   'dma.c',
+  'exchange.c',
   'firmware.c',
   'interpreter.c',
   'launch.c',

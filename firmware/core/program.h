@@ -41,7 +41,7 @@ void tsr_fw_program_free(struct tsr_fw_heap *heap, struct tsr_fw_program *progra
 void tsr_fw_program_locate(const struct tsr_fw_program *program, const struct tsr_isa_instr *instr,
 			   char *const *bindings, char **operands);
 
-/* The bytes in a dense view: an operand of RECEIVE or SEND. */
+/* The bytes in a dense view: an operand of RECEIVE, SEND or EXCHANGE. */
 uint64_t tsr_fw_program_view_size(const struct tsr_fw_program *program, uint32_t view);
 
 #endif

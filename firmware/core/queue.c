@@ -67,17 +67,30 @@ bool tsr_fw_queue_settled(const struct tsr_fw_queue *queue, uint64_t point)
 	       (atomic_load(&queue->closing) && atomic_load(&queue->submitted) < point);
 }
 
+static void ask_for_no_signal(struct tsr_fw_run *run)
+{
+	for (uint32_t i = 0; i < run->num_stalls; i++)
+		tsr_fw_channel_awake(run->stalled_on[i]);
+}
+
+/* When a stalled command ends in any case. */
+static uint64_t deadline_of(const struct tsr_fw_run *run)
+{
+	return run->peer_deadline < run->command->timeout_ns ? run->peer_deadline :
+							       run->command->timeout_ns;
+}
+
 bool tsr_fw_queue_can_run(struct tsr_fw_queue *queue, uint64_t now)
 {
 	const struct tsr_hw_command *command = queue->run.command;
 
 	if (!command)
 		return tsr_fw_queue_head(queue);
-	if (!queue->stalled || now >= command->timeout_ns ||
+	if (!queue->stalled || now >= deadline_of(&queue->run) ||
 	    atomic_load(&queue->stop_at) <= command->point)
 		return true;
-	if (queue->run.stalled_on)
-		return tsr_fw_channel_ready(queue->run.stalled_on);
+	if (queue->run.num_stalls)
+		return tsr_fw_run_can_go_on(&queue->run);
 	return tsr_fw_queue_settled(tsr_fw_queue_target(queue), command->wait.point);
 }
 
@@ -139,8 +152,7 @@ static void activate(struct tsr_fw_queue *queue)
 {
 	if (queue->state == TSR_FW_QUEUE_IDLE)
 		atomic_store_explicit(&queue->idle, false, memory_order_relaxed);
-	if (queue->run.stalled_on)
-		tsr_fw_channel_awake(queue->run.stalled_on);
+	ask_for_no_signal(&queue->run);
 	tsr_list_remove(&queue->blocked_link);
 	tsr_list_remove(&queue->timer_link);
 	tsr_fw_share_activate(&queue->share);
@@ -238,8 +250,6 @@ static void set_timer(struct tsr_fw_queue *queue, uint64_t time)
 {
 	struct tsr_fw *fw = queue->fw;
 
-	if (time == TSR_FW_NEVER)
-		return;
 	queue->timer = time;
 	tsr_list_append(&fw->timers, &queue->timer_link);
 	if (time < atomic_load(&fw->next_timer))
@@ -249,32 +259,40 @@ static void set_timer(struct tsr_fw_queue *queue, uint64_t time)
 static uint64_t next_poll(struct tsr_fw_queue *queue)
 {
 	uint64_t interval = queue->poll_interval ? 2 * queue->poll_interval : FIRST_POLL_NS;
+	uint64_t deadline = deadline_of(&queue->run), poll;
 
 	queue->poll_interval = interval < LAST_POLL_NS ? interval : LAST_POLL_NS;
-	return tsr_fw_now(queue->fw) + queue->poll_interval;
+	poll = tsr_fw_now(queue->fw) + queue->poll_interval;
+	return poll < deadline ? poll : deadline;
 }
 
 static bool block(struct tsr_fw_queue *queue, uint64_t now)
 {
-	struct tsr_fw_channel *channel = queue->run.stalled_on;
-	uint64_t timer = queue->run.command->timeout_ns;
+	struct tsr_fw_run *run = &queue->run;
+	uint32_t signalling = 0;
+	bool local = false;
+	uint64_t timer;
 
 	if (tsr_fw_queue_can_run(queue, now))
 		return false;
-	if (!channel) {
-		tsr_list_append(&tsr_fw_queue_target(queue)->waiters, &queue->blocked_link);
-	} else if (!tsr_fw_channel_sleep(channel)) {
-		uint64_t poll = next_poll(queue);
-
-		timer = poll < timer ? poll : timer;
-	} else if (tsr_fw_channel_ready(channel)) {
-		tsr_fw_channel_awake(channel);
+	for (uint32_t i = 0; i < run->num_stalls; i++)
+		signalling += tsr_fw_channel_sleep(run->stalled_on[i]);
+	if (signalling && tsr_fw_run_can_go_on(run)) {
+		ask_for_no_signal(run);
 		return false;
-	} else {
-		tsr_list_append(&queue->run.context->blocked, &queue->blocked_link);
-		tsr_fw_run_notify(&queue->run, channel);
 	}
-	set_timer(queue, timer);
+	if (!run->num_stalls)
+		tsr_list_append(&tsr_fw_queue_target(queue)->waiters, &queue->blocked_link);
+	else if (signalling)
+		tsr_list_append(&run->context->blocked, &queue->blocked_link);
+	for (uint32_t i = 0; i < run->num_stalls; i++) {
+		local |= tsr_fw_channel_is_local(run->stalled_on[i]);
+		tsr_fw_run_notify(run, run->stalled_on[i]);
+	}
+	/* A neighbour signals by having the timers run, which wakes all of them that can go on. */
+	timer = signalling < run->num_stalls ? next_poll(queue) : deadline_of(run);
+	if (local || timer != TSR_FW_NEVER)
+		set_timer(queue, timer);
 	queue->state = TSR_FW_QUEUE_BLOCKED;
 	return true;
 }
@@ -299,9 +317,14 @@ void tsr_fw_queue_run_timers(struct tsr_fw *fw, uint64_t now)
 	tsr_list_for_each(link, &fw->timers) {
 		struct tsr_fw_queue *queue = TSR_CONTAINER(link, struct tsr_fw_queue, timer_link);
 
-		if (queue->timer <= now)
+		if (tsr_fw_queue_can_run(queue, now)) {
 			tsr_fw_queue_wake(queue);
-		else if (queue->timer < next)
+			continue;
+		}
+		/* A poll that finds nothing is not work, and so calls no thread. */
+		if (queue->timer <= now)
+			queue->timer = next_poll(queue);
+		if (queue->timer < next)
 			next = queue->timer;
 	}
 	atomic_store(&fw->next_timer, next);

@@ -213,7 +213,7 @@ static struct tsr_hw_fault kick(struct request *request)
 	tsr_list_for_each(link, &request->context->blocked) {
 		struct tsr_fw_queue *queue = TSR_CONTAINER(link, struct tsr_fw_queue, blocked_link);
 
-		if (tsr_fw_channel_ready(queue->run.stalled_on))
+		if (tsr_fw_run_can_go_on(&queue->run))
 			tsr_fw_queue_wake(queue);
 	}
 	return TSR_FW_OK;

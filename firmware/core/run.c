@@ -30,7 +30,8 @@ struct tsr_hw_fault tsr_fw_run_reserve(struct tsr_fw_run *run, uint32_t objects,
 		run->room = room;
 	}
 	if (channels) {
-		run->channels = tsr_fw_context_alloc(run->context, channels * sizeof(*run->channels));
+		run->channels =
+			tsr_fw_context_alloc(run->context, channels * sizeof(*run->channels));
 		if (!run->channels)
 			return tsr_fw_fault(TSR_HW_NO_MEMORY, 0);
 	}
@@ -58,10 +59,26 @@ struct tsr_hw_fault tsr_fw_run_open_channel(struct tsr_fw_run *run, uint32_t id,
 	return TSR_FW_OK;
 }
 
+bool tsr_fw_run_can_go_on(const struct tsr_fw_run *run)
+{
+	for (uint32_t i = 0; i < run->num_stalls; i++) {
+		if (tsr_fw_channel_ready(run->stalled_on[i]))
+			return true;
+	}
+	return false;
+}
+
 void tsr_fw_run_notify(struct tsr_fw_run *run, struct tsr_fw_channel *channel)
 {
-	if (channel->must_notify)
-		tsr_fw_post(run->context->fw, run->context->notify);
+	struct tsr_fw *fw = run->context->fw;
+
+	if (channel->must_notify && tsr_fw_channel_is_local(channel)) {
+		/* A queue that waits for a neighbour is among the timers: see block(). */
+		atomic_store(&fw->next_timer, 0);
+		fw->wakes++;
+	} else if (channel->must_notify) {
+		tsr_fw_post(fw, run->context->notify);
+	}
 	channel->must_notify = false;
 }
 
@@ -78,7 +95,7 @@ void tsr_fw_run_end(struct tsr_fw_run *run, bool failed)
 	tsr_fw_free(fw, run->code);
 	run->code = NULL;
 	run->num_channels = 0;
-	run->stalled_on = NULL;
+	run->num_stalls = 0;
 
 	while (run->num_held)
 		tsr_fw_object_release(run->held[--run->num_held]);
@@ -116,29 +133,40 @@ enum tsr_fw_outcome tsr_fw_run_job(struct tsr_fw_run *run, struct tsr_fw_budget 
 	return TSR_FW_DONE;
 }
 
+enum tsr_fw_outcome tsr_fw_run_move(struct tsr_fw_run *run, struct tsr_fw_budget *budget,
+				    struct tsr_fw_channel *channel, char *data, uint64_t length,
+				    uint64_t *moved)
+{
+	uint64_t piece = length < TRANSFER_PIECE ? length : TRANSFER_PIECE;
+	enum tsr_hw_status status;
+
+	if (!tsr_fw_spend(budget, TRANSFER_OVERHEAD + piece / TSR_FW_COPY_RATE))
+		return TSR_FW_YIELDED;
+	status = tsr_fw_channel_move(channel, data, piece, moved);
+	if (status)
+		return tsr_fw_run_fail(run, tsr_fw_fault(status, 0));
+	/* Looking at a channel that is full, or empty, costs little. */
+	budget->left += (int64_t)((piece - *moved) / TSR_FW_COPY_RATE);
+	if (channel->must_notify) {
+		tsr_fw_lock(run->context->fw);
+		tsr_fw_run_notify(run, channel);
+		tsr_fw_unlock(run->context->fw);
+	}
+	return *moved ? TSR_FW_DONE : TSR_FW_STALLED;
+}
+
 enum tsr_fw_outcome tsr_fw_run_transfer(struct tsr_fw_run *run, struct tsr_fw_budget *budget,
 					struct tsr_fw_channel *channel, char *data, uint64_t end)
 {
 	while (run->moved < end) {
-		uint64_t piece = end - run->moved, moved;
-		enum tsr_hw_status status;
+		uint64_t moved;
+		enum tsr_fw_outcome outcome =
+			tsr_fw_run_move(run, budget, channel, data, end - run->moved, &moved);
 
-		if (piece > TRANSFER_PIECE)
-			piece = TRANSFER_PIECE;
-		if (!tsr_fw_spend(budget, TRANSFER_OVERHEAD + piece / TSR_FW_COPY_RATE))
-			return TSR_FW_YIELDED;
-		status = tsr_fw_channel_move(channel, data, piece, &moved);
-		if (status)
-			return tsr_fw_run_fail(run, tsr_fw_fault(status, 0));
-		if (!moved) {
-			run->stalled_on = channel;
-			return TSR_FW_STALLED;
-		}
-		if (channel->must_notify) {
-			tsr_fw_lock(run->context->fw);
-			tsr_fw_run_notify(run, channel);
-			tsr_fw_unlock(run->context->fw);
-		}
+		if (outcome == TSR_FW_STALLED)
+			tsr_fw_run_stall(run, channel);
+		if (outcome != TSR_FW_DONE)
+			return outcome;
 		run->moved += moved;
 		if (data)
 			data += moved;

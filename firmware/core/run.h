@@ -29,6 +29,16 @@ struct tsr_fw_budget {
 	char *scratch;
 };
 
+/* One direction of an EXCHANGE. */
+struct tsr_fw_message {
+	struct tsr_fw_channel *channel; /* NULL if there is no more to move */
+	uint32_t peer;
+	char *data;
+	uint64_t moved; /* of the header and the data */
+	struct tsr_isa_message header; /* to send, or to expect */
+	struct tsr_isa_message arrived;
+};
+
 struct tsr_fw_run {
 	struct tsr_fw_context *context;
 	const struct tsr_hw_command *command; /* NULL between commands */
@@ -42,7 +52,9 @@ struct tsr_fw_run {
 
 	struct tsr_fw_channel *channels;
 	uint32_t num_channels;
-	struct tsr_fw_channel *stalled_on;
+	struct tsr_fw_channel *stalled_on[2]; /* it can go on when any is ready */
+	uint32_t num_stalls;
+	uint64_t peer_deadline; /* when a stalled EXCHANGE gives up; or TSR_FW_NEVER */
 	uint64_t moved; /* bytes of the current transfer */
 
 	const struct tsr_job *job;
@@ -59,7 +71,8 @@ struct tsr_fw_run {
 	/* A launch. */
 	const struct tsr_fw_program *program;
 	uint32_t pc;
-	uint32_t operand; /* of a RECEIVE or SEND */
+	uint32_t operand; /* of a RECEIVE or SEND; for an EXCHANGE, 1 once it has started */
+	struct tsr_fw_message messages[2]; /* the one sent, and the one received */
 	bool located; /* @operands are those of the instruction at @pc */
 	struct tsr_fw_range profile; /* or no buffer */
 	uint64_t profile_mark;
@@ -79,6 +92,16 @@ static inline enum tsr_fw_outcome tsr_fw_run_fail(struct tsr_fw_run *run, struct
 	run->fault = fault;
 	return TSR_FW_FAILED;
 }
+
+/* Adds @channel, unless it is NULL, to those that it waits for. */
+static inline void tsr_fw_run_stall(struct tsr_fw_run *run, struct tsr_fw_channel *channel)
+{
+	if (channel)
+		run->stalled_on[run->num_stalls++] = channel;
+}
+
+/* Whether one of those is ready. */
+bool tsr_fw_run_can_go_on(const struct tsr_fw_run *run);
 
 /* Under the lock, while it holds nothing: makes room for objects and bindings, and for channels. */
 struct tsr_hw_fault tsr_fw_run_reserve(struct tsr_fw_run *run, uint32_t objects, uint32_t channels);
@@ -110,6 +133,11 @@ void tsr_fw_run_slice(const struct tsr_fw_run *run, uint32_t index, char *scratc
 
 /* Goes on with @job from @phase. */
 enum tsr_fw_outcome tsr_fw_run_job(struct tsr_fw_run *run, struct tsr_fw_budget *budget);
+
+/* Moves one piece of @length bytes, and says how long it was. Does not add to @stalled_on. */
+enum tsr_fw_outcome tsr_fw_run_move(struct tsr_fw_run *run, struct tsr_fw_budget *budget,
+				    struct tsr_fw_channel *channel, char *data, uint64_t length,
+				    uint64_t *moved);
 
 /* Moves bytes at @data, or padding if it is NULL, and adds to @moved until that reaches @end. */
 enum tsr_fw_outcome tsr_fw_run_transfer(struct tsr_fw_run *run, struct tsr_fw_budget *budget,

@@ -34,9 +34,10 @@ static int find_tables(struct tsr_fw_code *code, const void *bytes, size_t size)
 
 static int verify_binding(const struct tsr_isa_binding *binding)
 {
-	bool channel = binding->kind == TSR_ISA_BIND_RECEIVE || binding->kind == TSR_ISA_BIND_SEND;
+	bool channel = binding->kind > TSR_ISA_BIND_WRITE;
 
-	if (binding->kind > TSR_ISA_BIND_SEND || binding->pad || (channel && binding->size))
+	if (binding->kind >= TSR_ISA_NUM_BINDING_KINDS || binding->pad ||
+	    (channel && binding->size))
 		return TSR_ISA_FLAW_BINDING;
 	return binding->size > TSR_ISA_MAX_EXTENT ? TSR_ISA_FLAW_TOO_LARGE : 0;
 }

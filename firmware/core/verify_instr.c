@@ -156,6 +156,20 @@ static void check_await(struct check *check)
 	require_channel(check, TSR_ISA_BIND_RECEIVE);
 }
 
+static void check_exchange(struct check *check)
+{
+	if (!require_counts(check, TSR_ISA_EXCHANGE_RECEIVED, 1))
+		return;
+	for (int i = TSR_ISA_EXCHANGE_TO; i <= TSR_ISA_EXCHANGE_TIMEOUT; i++) {
+		require_scalar(check, &check->in[i]);
+		require(check,
+			check->in[i].type == (i < TSR_ISA_EXCHANGE_TAG ? TSR_ISA_S32 : TSR_ISA_U64),
+			TSR_ISA_FLAW_TYPE);
+	}
+	require_channel(check, TSR_ISA_BIND_TO_PEER);
+	require_dense(check);
+}
+
 static bool is_attribute(const struct tsr_isa_attribute *attribute)
 {
 	return ENDS_WITH_ZERO(attribute->name) && attribute->kind <= TSR_ISA_TEXT &&
@@ -317,6 +331,7 @@ static const struct rule {
 	[TSR_ISA_RECEIVE] = { check_receive, 0, 0 },
 	[TSR_ISA_SEND] = { check_send, 0, 0 },
 	[TSR_ISA_AWAIT] = { check_await, 0, 0 },
+	[TSR_ISA_EXCHANGE] = { check_exchange, 0, 0 },
 	[TSR_ISA_COMPOSITE] = { check_composite, COMPUTES, 0 },
 	[TSR_ISA_COPY] = { check_copy, ENGINE | IOTAS, 0 },
 	[TSR_ISA_LOOP] = { check_loop, ENGINE | IOTAS | COMPUTES, 1 },

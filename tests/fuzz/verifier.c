@@ -83,7 +83,7 @@ static void launch(struct tsr_fw_run *run, char *scratch)
 		/* So little that it does one thing, and never reaches a channel by itself. */
 		struct tsr_fw_budget budget = { .left = 1, .scratch = scratch };
 
-		if (instr->op >= TSR_ISA_RECEIVE && instr->op <= TSR_ISA_AWAIT) {
+		if (instr->op >= TSR_ISA_RECEIVE && instr->op <= TSR_ISA_EXCHANGE) {
 			transfer(run, instr);
 		} else if (run->located && run->phase < run->job->num_phases) {
 			if (i % 16 == 15)

@@ -422,6 +422,8 @@ enum tsr_hw_channel_state {
 #define TSR_HW_CHANNEL_SILENT 0x01
 /* This end acts only when asked: signal it each time that you go to sleep. */
 #define TSR_HW_CHANNEL_ON_DEMAND 0x02
+/* This end is a queue of the same card, which signals it without a word to the host. */
+#define TSR_HW_CHANNEL_NEIGHBOUR 0x04
 
 /*
  * One end of a channel. Only its owner writes it.

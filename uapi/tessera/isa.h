@@ -15,7 +15,7 @@
 #include <stdint.h>
 
 #define TSR_ISA_MAGIC 0x41534954u /* "TISA" */
-#define TSR_ISA_VERSION 2
+#define TSR_ISA_VERSION 3
 
 #define TSR_ISA_MAX_CODE_SIZE (64u << 20)
 #define TSR_ISA_MAX_BINDINGS 65000
@@ -76,6 +76,10 @@ enum tsr_isa_binding_kind {
 	TSR_ISA_BIND_WRITE, /* device memory that is read and written */
 	TSR_ISA_BIND_RECEIVE, /* a channel that the program reads */
 	TSR_ISA_BIND_SEND, /* a channel that the program writes */
+	/* Channels for EXCHANGE, which a launch may leave empty. */
+	TSR_ISA_BIND_TO_PEER,
+	TSR_ISA_BIND_FROM_PEER,
+	TSR_ISA_NUM_BINDING_KINDS,
 };
 
 /* What the launch's table must supply at the same position. */
@@ -87,7 +91,7 @@ struct tsr_isa_binding {
 
 /*
  * The binding of a view with no memory, whose elements are their own positions: an iota. It may be
- * any input but that of BRANCH, SEND, GATHER or FFT.
+ * any input but that of BRANCH, SEND, EXCHANGE, GATHER or FFT.
  */
 #define TSR_ISA_IOTA 0xffffffffu
 
@@ -154,6 +158,12 @@ enum tsr_isa_op {
 	 */
 	TSR_ISA_AWAIT,
 	/*
+	 * Sends a message to one peer while it receives one from another. Its operands are those of
+	 * enum tsr_isa_exchange_operand. The channel to peer q is bound at @target + 2 * q, and the
+	 * one from it is next.
+	 */
+	TSR_ISA_EXCHANGE,
+	/*
 	 * Offers a named operation to the engines. If one takes it, that fills the outputs, and the
 	 * program goes on at @target, which lies ahead. If none does, the instructions up to there
 	 * fill them: they are its decomposition. Operands are dense, and have the dimensions and
@@ -211,6 +221,21 @@ enum tsr_isa_op {
 	 */
 	TSR_ISA_FFT,
 	TSR_ISA_NUM_OPS,
+};
+
+enum tsr_isa_exchange_operand {
+	TSR_ISA_EXCHANGE_SENT, /* dense */
+	TSR_ISA_EXCHANGE_TO, /* a scalar S32: the peer; if it is negative, nothing is sent */
+	TSR_ISA_EXCHANGE_FROM, /* the same; if it is negative, the output stays as it is */
+	TSR_ISA_EXCHANGE_TAG, /* a scalar U64 */
+	TSR_ISA_EXCHANGE_TIMEOUT, /* a scalar U64: nanoseconds with no progress; zero for ever */
+	TSR_ISA_EXCHANGE_RECEIVED, /* the one output; dense */
+};
+
+/* What goes before the bytes of a message. The receiver fails unless it expects the very same. */
+struct tsr_isa_message {
+	uint64_t tag;
+	uint64_t size;
 };
 
 struct tsr_isa_instr {

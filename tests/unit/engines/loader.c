@@ -35,11 +35,19 @@ static struct tsr_isa_composite *composite_of(struct rig *rig)
 	return (void *)rig->vops;
 }
 
+static enum tsr_isa_type type_of(char letter)
+{
+	if (strchr("pw", letter))
+		return letter == 'p' ? TSR_ISA_S32 : TSR_ISA_U64;
+	return strchr("fF", letter) ? TSR_ISA_PRED : TSR_ISA_F32;
+}
+
 /* A sound instruction on F32 views of 4 by 4, each with its own two dimensions and binding. */
 static struct rig *sound(enum tsr_isa_op op)
 {
 	static const struct {
-		const char *operands; /* lower case for inputs: matrix, row, scalar or flag */
+		/* Lower case for inputs: matrix, row, scalar, flag, peer or word. */
+		const char *operands;
 		uint8_t ranks[4];
 		bool kernel;
 	} forms[TSR_ISA_NUM_OPS] = {
@@ -48,6 +56,7 @@ static struct rig *sound(enum tsr_isa_op op)
 		[TSR_ISA_RECEIVE] = { .operands = "M" },
 		[TSR_ISA_SEND] = { .operands = "m" },
 		[TSR_ISA_AWAIT] = { .operands = "F" },
+		[TSR_ISA_EXCHANGE] = { .operands = "mppwwM" },
 		[TSR_ISA_COMPOSITE] = { .operands = "mM" },
 		[TSR_ISA_COPY] = { .operands = "mM" },
 		[TSR_ISA_LOOP] = { "mmM", { 1 }, true },
@@ -66,10 +75,11 @@ static struct rig *sound(enum tsr_isa_op op)
 	rig->instr.type = op == TSR_ISA_MATMUL ? TSR_ISA_F32 : 0;
 	for (const char *letter = forms[op].operands; *letter; letter++) {
 		shape.rank = strchr("mM", *letter) ? 2 : *letter == 'R';
-		(*letter >= 'a' ? rig_input : rig_output)(
-			rig, strchr("fF", *letter) ? TSR_ISA_PRED : TSR_ISA_F32, &shape,
-			LAYOUT_DENSE);
+		(*letter >= 'a' ? rig_input : rig_output)(rig, type_of(*letter), &shape,
+							  LAYOUT_DENSE);
 	}
+	if (op == TSR_ISA_EXCHANGE)
+		add_channel(rig, TSR_ISA_BIND_TO_PEER);
 	if (op >= TSR_ISA_RECEIVE && op <= TSR_ISA_AWAIT)
 		add_channel(rig, op == TSR_ISA_SEND ? TSR_ISA_BIND_SEND : TSR_ISA_BIND_RECEIVE);
 	if (op == TSR_ISA_GATHER || op == TSR_ISA_SCATTER) {
@@ -125,7 +135,7 @@ static void counts_that_would_wrap_are_refused(void **state)
 
 static void a_bad_binding_is_refused(void **state)
 {
-	REFUSED(COPY, BINDING, r->bindings[0].kind = 4);
+	REFUSED(COPY, BINDING, r->bindings[0].kind = TSR_ISA_NUM_BINDING_KINDS);
 	REFUSED(COPY, BINDING, r->bindings[0].pad = 1);
 	REFUSED(SEND, BINDING, r->bindings[1].size = 8);
 	REFUSED(SEND, BINDING, r->bindings[1].kind = TSR_ISA_BIND_RECEIVE);
@@ -254,6 +264,25 @@ static void a_malformed_composite_is_refused(void **state)
 	REFUSED(COMPOSITE, KERNEL, composite_of(r)->attributes[0].name[30] = 'x');
 	REFUSED(COMPOSITE, KERNEL, composite_of(r)->attributes[0].text[31] = 'x');
 	REFUSED(COMPOSITE, KERNEL, composite_of(r)->attributes[0].kind = TSR_ISA_TEXT + 1);
+}
+
+static void a_malformed_exchange_is_refused(void **state)
+{
+	REFUSED(EXCHANGE, INSTR, r->instr.num_outputs = 0);
+	REFUSED(EXCHANGE, INSTR, r->instr.num_inputs--, r->instr.num_outputs++);
+	REFUSED(EXCHANGE, BINDING, r->instr.target++);
+	REFUSED(EXCHANGE, BINDING, r->bindings[r->instr.target].kind = TSR_ISA_BIND_SEND);
+	REFUSED(EXCHANGE, BINDING, r->bindings[r->instr.target].size = 8);
+	REFUSED(SEND, BINDING, r->bindings[r->instr.target].kind = TSR_ISA_BIND_TO_PEER);
+	REFUSED(EXCHANGE, VIEW, r->views[IN].binding = r->instr.target);
+	REFUSED(EXCHANGE, VIEW, r->views[IN + TSR_ISA_EXCHANGE_TO].binding = TSR_ISA_IOTA);
+	REFUSED(EXCHANGE, TYPE, r->views[IN + TSR_ISA_EXCHANGE_FROM].type = TSR_ISA_S8);
+	REFUSED(EXCHANGE, TYPE, r->views[IN + TSR_ISA_EXCHANGE_TIMEOUT].type = TSR_ISA_U32);
+	REFUSED(EXCHANGE, SHAPE, r->dims[0].stride = 0);
+	REFUSED(EXCHANGE, SHAPE, r->dims[2].stride = 0);
+	REFUSED(EXCHANGE, READ_ONLY,
+		r->bindings[r->views[IN + TSR_ISA_EXCHANGE_RECEIVED].binding].kind =
+			TSR_ISA_BIND_READ);
 }
 
 static void lengthen(struct rig *rig, int code, uint32_t count)
@@ -444,6 +473,7 @@ int main(void)
 		cmocka_unit_test(operands_that_disagree_in_shape_are_refused),
 		cmocka_unit_test(a_wrong_type_is_refused),
 		cmocka_unit_test(a_malformed_kernel_is_refused),
+		cmocka_unit_test(a_malformed_exchange_is_refused),
 		cmocka_unit_test(a_malformed_composite_is_refused),
 		cmocka_unit_test(what_is_past_a_limit_is_refused),
 		cmocka_unit_test(a_kernel_cannot_be_shared_without_end),
