@@ -29,6 +29,12 @@ static void emit_bindings(struct emitter *e, const struct tsr_signature *signatu
 		PUSH(e, bindings)->kind = tsr_channel_is_to_host(signature->channels[i]->kind) ?
 						  TSR_ISA_BIND_SEND :
 						  TSR_ISA_BIND_RECEIVE;
+	if (signature->peer_count)
+		*PUSH(e, bindings) =
+			(struct tsr_isa_binding){ .size = sizeof(struct tsr_participant),
+						  .kind = TSR_ISA_BIND_READ };
+	for (int i = 0; i < 2 * signature->peer_count; i++)
+		PUSH(e, bindings)->kind = i % 2 ? TSR_ISA_BIND_FROM_PEER : TSR_ISA_BIND_TO_PEER;
 	*PUSH(e, bindings) = (struct tsr_isa_binding){ .size = e->code->constants.size,
 						       .kind = TSR_ISA_BIND_READ };
 	*PUSH(e, bindings) = (struct tsr_isa_binding){ .size = e->plan->scratch_size,

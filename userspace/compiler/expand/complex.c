@@ -314,6 +314,8 @@ static bool visit(struct tsr_builder *b, struct tsr_op *op, void *context)
 		return false;
 	if (op->region_count || (op->code == TSR_OP_RETURN && op->parent->owner))
 		return widen(b, op);
+	if (op->code == TSR_OP_EXCHANGE || op->code == TSR_OP_UNDEFINED)
+		return tsr_become(op, linear(b, op));
 	if (op->code == TSR_OP_RETURN || op->code == TSR_OP_FFT || tsr_op_is(op, TSR_TRAIT_EFFECT))
 		return join_operands(b, op);
 	return tsr_become(op, split_result(b, op));

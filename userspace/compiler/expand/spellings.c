@@ -35,12 +35,14 @@ static bool dimension_size(struct tsr_builder *b, struct tsr_op *op)
 static bool device_id(struct tsr_builder *b, struct tsr_op *op)
 {
 	int count = op->code == TSR_OP_REPLICA_ID ? b->module->replicas : b->module->partitions;
+	struct tsr_value *participant;
 
-	if (count > 1)
-		tsr_raise_at(b->module, &op->location, TSR_UNSUPPORTED,
-			     "%s is not supported in a program for %d devices; export it for one",
-			     tsr_op_name(op), count);
-	return tsr_become(op, tsr_make_bits(b, op->results->type, 0));
+	if (count == 1)
+		return tsr_become(op, tsr_make_bits(b, op->results->type, 0));
+	participant = tsr_build(b, TSR_OP_PARTICIPANT, op->results->type, 0, NULL);
+	return tsr_become(op,
+			  tsr_make_with(b, op->code == TSR_OP_REPLICA_ID ? TSR_OP_DIV : TSR_OP_REM,
+					participant, b->module->partitions));
 }
 
 /* False is branch 0, so the two change places. */

@@ -29,10 +29,10 @@ void tsr_op_require_support(struct tsr_module *module, enum tsr_opcode code,
 {
 	const struct tsr_op_info *info = &tsr_op_table[code];
 
-	if (info->traits & TSR_TRAIT_COLLECTIVE)
+	if (info->traits & TSR_TRAIT_UNPARTITIONED)
 		tsr_raise_at(
 			module, where, TSR_UNSUPPORTED,
-			"%s is not supported: a program runs on one device, so export it without pmap or shard_map",
+			"%s is not supported: give the program of one device, or run this one through the JAX plugin, which partitions it",
 			info->name);
 	if (info->traits & TSR_TRAIT_QUANTIZED)
 		tsr_raise_at(module, where, TSR_UNSUPPORTED, "%s: " TSR_NO_QUANTIZATION,

@@ -27,12 +27,15 @@ void tsr_function_add(struct tsr_module *module, struct tsr_function *previous,
 	*(previous ? &previous->next : &module->functions) = function;
 }
 
+bool tsr_op_is_effect(const struct tsr_op *op)
+{
+	return tsr_op_is(op, TSR_TRAIT_EFFECT) || tsr_attr_int(op, TSR_ATTR_HAS_SIDE_EFFECT);
+}
+
 bool tsr_op_has_effects(const struct tsr_op *op)
 {
-	if (tsr_op_is(op, TSR_TRAIT_EFFECT))
+	if (tsr_op_is_effect(op))
 		return true;
-	if (op->code == TSR_OP_CUSTOM_CALL)
-		return tsr_attr_int(op, TSR_ATTR_HAS_SIDE_EFFECT);
 	for (int i = 0; i < op->region_count; i++)
 		tsr_for_each_op(inner, &op->regions[i])
 			if (tsr_op_has_effects(inner))

@@ -162,6 +162,7 @@ struct tsr_module {
 	const char *file; /* for messages */
 	const char *name; /* such as "jit_step", or NULL */
 	int replicas, partitions; /* mhlo.num_replicas and mhlo.num_partitions, or 1 */
+	uint8_t *sends; /* as in struct tsr_program; NULL until a collective is expanded */
 	struct tsr_function *functions;
 	int function_count;
 	struct tsr_function *entry;
@@ -246,8 +247,10 @@ static inline bool tsr_op_is(const struct tsr_op *op, enum tsr_trait trait)
 	return tsr_op_table[op->code].traits & trait;
 }
 
-/* True if @op, or anything in its regions, talks to the host. */
+/* True if @op, or anything in its regions, talks to the host or to another device. */
 bool tsr_op_has_effects(const struct tsr_op *op);
+/* The same, without its regions. */
+bool tsr_op_is_effect(const struct tsr_op *op);
 
 /* An absent attribute reads as NULL, 0 or an empty list. The checker fills in other defaults. */
 const struct tsr_attr *tsr_attr_find(const struct tsr_op *op, enum tsr_attr_key key);

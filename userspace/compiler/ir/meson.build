@@ -11,6 +11,7 @@ library_sources += files(
   'rules.c',
   'rules_algebra.c',
   'rules_body.c',
+  'rules_collective.c',
   'rules_control.c',
   'rules_element.c',
   'rules_index.c',

@@ -16,7 +16,8 @@ enum {
 	EFFECT = TSR_TRAIT_EFFECT,
 	SCALAR_BODY = TSR_TRAIT_SCALAR_BODY,
 	EXPANDED = TSR_TRAIT_EXPANDED,
-	COLLECTIVE = TSR_TRAIT_COLLECTIVE,
+	BETWEEN = TSR_TRAIT_COLLECTIVE | EFFECT | EXPANDED | TENSOR,
+	UNPARTITIONED = TSR_TRAIT_UNPARTITIONED,
 	QUANTIZED = TSR_TRAIT_QUANTIZED,
 };
 
@@ -25,6 +26,7 @@ enum {
 #define AS(key, word) { TSR_ATTR_##key, 1, word }
 #define SINCE(key, version) { TSR_ATTR_##key, version, NULL }
 #define SKIP(version) { TSR_ATTR_NONE, version, NULL }
+#define CHANNEL AS(CHANNEL_ID, "handle"), { TSR_ATTR_CHANNEL_TYPE, INT32_MAX, "type" }
 #define ATTRS(...) (const struct tsr_op_attr[]){ __VA_ARGS__ __VA_OPT__(,) SKIP(0) }
 /* clang-format on */
 

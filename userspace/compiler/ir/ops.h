@@ -87,6 +87,21 @@ enum tsr_trait {
 	TSR_TRAIT_EXPANDED = 1 << 9, /* gone once the front passes have run */
 	TSR_TRAIT_COLLECTIVE = 1 << 10,
 	TSR_TRAIT_QUANTIZED = 1 << 11,
+	TSR_TRAIT_UNPARTITIONED = 1 << 12,
+};
+
+/*
+ * The operands of tessera.exchange. It sends a slice of the first to a peer, and gives the second
+ * with a slice replaced by what another peer sent. Both have rank 1, and the starts are clamped.
+ */
+enum tsr_exchange_operand {
+	TSR_EXCHANGE_SOURCE,
+	TSR_EXCHANGE_INTO,
+	TSR_EXCHANGE_TO,
+	TSR_EXCHANGE_FROM,
+	TSR_EXCHANGE_SOURCE_START,
+	TSR_EXCHANGE_INTO_START,
+	TSR_EXCHANGE_OPERANDS,
 };
 
 #define TSR_ANY_COUNT (-1)

@@ -51,9 +51,11 @@ static const struct group {
 	    TSR_ATTR_KERNEL_OUTPUT_FEATURE_DIMENSION, TSR_ATTR_KERNEL_SPATIAL_DIMENSIONS,
 	    TSR_ATTR_OUTPUT_BATCH_DIMENSION, TSR_ATTR_OUTPUT_FEATURE_DIMENSION,
 	    TSR_ATTR_OUTPUT_SPATIAL_DIMENSIONS } },
-	{ { TSR_OP_SEND, TSR_OP_RECV },
-	  "channel_handle = #stablehlo.channel_handle<",
-	  { TSR_ATTR_CHANNEL_ID, TSR_ATTR_CHANNEL_TYPE } },
+};
+
+static const struct group channel_handle = {
+	.opening = "channel_handle = #stablehlo.channel_handle<",
+	.fields = { TSR_ATTR_CHANNEL_ID, TSR_ATTR_CHANNEL_TYPE },
 };
 
 static void print_region(struct printer *p, const struct tsr_region *region);
@@ -257,6 +259,10 @@ static void print_attr(struct printer *p, const struct tsr_op *op, const struct 
 	bool narrow = key == TSR_ATTR_EXPONENT_BITS || key == TSR_ATTR_MANTISSA_BITS ||
 		      key == TSR_ATTR_INDEX || key == TSR_ATTR_VERSION;
 
+	if (key == TSR_ATTR_USE_GLOBAL_DEVICE_IDS) {
+		fputs(name, p->out);
+		return;
+	}
 	fprintf(p->out, "%s = ",
 		key == TSR_ATTR_CALLEE && op->code == TSR_OP_COMPOSITE ? "decomposition" : name);
 	switch (tsr_attr_table[key].kind) {
@@ -337,6 +343,11 @@ static void print_attrs(struct printer *p, const struct tsr_op *op)
 			separate(p, &count, " {");
 			print_group(p, op, &groups[i], printed);
 		}
+	}
+	if (op->code == TSR_OP_SEND || op->code == TSR_OP_RECV ||
+	    tsr_attr_find(op, TSR_ATTR_CHANNEL_ID) || tsr_attr_find(op, TSR_ATTR_CHANNEL_TYPE)) {
+		separate(p, &count, " {");
+		print_group(p, op, &channel_handle, printed);
 	}
 	for (const struct tsr_op_attr *row = tsr_op_table[op->code].attrs; row->since; row++) {
 		const struct tsr_attr *attr = tsr_attr_find(op, row->key);

@@ -33,7 +33,7 @@ static void expect_counts(struct tsr_check *c, const struct tsr_region *region, 
 	tsr_expect_count(c, "the region's results", region->last->operand_count, results);
 }
 
-static bool is_promotable(enum tsr_type from, enum tsr_type to)
+bool tsr_is_promotable(enum tsr_type from, enum tsr_type to)
 {
 	unsigned int both = tsr_element_class(from) | tsr_element_class(to);
 
@@ -49,7 +49,7 @@ void tsr_expect_reducer(struct tsr_check *c, const struct tsr_region *region, in
 	for (int i = 0; i < count; i++) {
 		enum tsr_type element = region->args[i].type->element;
 
-		if (!is_promotable(operand_type(c, i)->element, element))
+		if (!tsr_is_promotable(operand_type(c, i)->element, element))
 			element = operand_type(c, i)->element;
 		expect_arg(c, region, i, element);
 		expect_arg(c, region, count + i, element);

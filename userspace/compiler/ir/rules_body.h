@@ -19,4 +19,7 @@ void tsr_expect_reducer(struct tsr_check *c, const struct tsr_region *region, in
 int64_t tsr_window_count(struct tsr_check *c, int64_t padded, int64_t window, int64_t dilation,
 			 int64_t stride);
 
+/* Whether a reducer of @to may take elements of @from. */
+bool tsr_is_promotable(enum tsr_type from, enum tsr_type to);
+
 #endif

@@ -8,6 +8,7 @@
 #include "compiler/lower/indexing.h"
 #include "compiler/lower/movement.h"
 #include "compiler/lower/packing.h"
+#include "compiler/lower/peers.h"
 #include "compiler/lower/product.h"
 #include "compiler/lower/reduce.h"
 
@@ -28,6 +29,7 @@ static tsr_lower_fn *const lowerings[TSR_OP_COUNT] = {
 	[TSR_OP_DOT_GENERAL] = tsr_lower_dot_general,
 	[TSR_OP_DYNAMIC_SLICE] = tsr_lower_dynamic_slice,
 	[TSR_OP_DYNAMIC_UPDATE_SLICE] = tsr_lower_dynamic_update_slice,
+	[TSR_OP_EXCHANGE] = tsr_lower_exchange,
 	[TSR_OP_FFT] = tsr_lower_fft,
 	[TSR_OP_GATHER] = tsr_lower_gather,
 	[TSR_OP_IMAG] = tsr_lower_complex_part,
@@ -35,6 +37,7 @@ static tsr_lower_fn *const lowerings[TSR_OP_COUNT] = {
 	[TSR_OP_IOTA] = tsr_lower_iota_op,
 	[TSR_OP_OUTFEED] = tsr_lower_send,
 	[TSR_OP_PAD] = tsr_lower_pad,
+	[TSR_OP_PARTICIPANT] = tsr_lower_participant,
 	[TSR_OP_REAL] = tsr_lower_complex_part,
 	[TSR_OP_RECV] = tsr_lower_receive,
 	[TSR_OP_REDUCE] = tsr_lower_reduce,
@@ -47,6 +50,7 @@ static tsr_lower_fn *const lowerings[TSR_OP_COUNT] = {
 	[TSR_OP_SORT] = tsr_lower_sort,
 	[TSR_OP_TOP_K] = tsr_lower_top_k,
 	[TSR_OP_TRANSPOSE] = tsr_lower_transpose,
+	[TSR_OP_UNDEFINED] = tsr_lower_undefined,
 	[TSR_OP_WHILE] = lower_while,
 };
 
@@ -289,21 +293,6 @@ static void lower_case(struct tsr_lowering *l, const struct tsr_op *op)
 			bind_array(l, &op->results[i], results.to[i], NULL);
 }
 
-/* An engine gets each operand row-major and of its own type, which may be part of an array. */
-static struct tsr_view plain_operand(struct tsr_lowering *l, const struct tsr_value *value)
-{
-	struct tsr_view view = l->held[value->id].view;
-	struct tsr_view dense = tsr_lower_tensor(l, value->type, NULL);
-	bool plain = view.type == dense.type && view.array->kind != TSR_ARRAY_IOTA;
-
-	for (int d = 0; d < view.rank; d++)
-		plain &= view.dims[d].size == 1 || view.dims[d].stride == dense.dims[d].stride;
-	if (plain)
-		return view;
-	tsr_plan_copy(l->plan, dense, view);
-	return dense;
-}
-
 /* Either the instruction writes the results and jumps, or the decomposition hands them over. */
 static void lower_composite(struct tsr_lowering *l, const struct tsr_op *op)
 {
@@ -314,7 +303,7 @@ static void lower_composite(struct tsr_lowering *l, const struct tsr_op *op)
 	step->composite = op;
 	step->target = tsr_step_create(l->plan, TSR_STEP_LABEL);
 	for (int i = 0; i < op->operand_count; i++)
-		tsr_step_add_input(l->plan, step, plain_operand(l, op->operands[i]), NULL);
+		tsr_step_add_input(l->plan, step, tsr_lower_plain_operand(l, op, i), NULL);
 	for (int i = 0; i < results.count; i++) {
 		struct tsr_view output = tsr_lower_tensor(l, op->results[i].type, NULL);
 

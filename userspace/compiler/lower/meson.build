@@ -10,6 +10,7 @@ library_sources += files(
   'lower.c',
   'movement.c',
   'packing.c',
+  'peers.c',
   'placement.c',
   'prefer.c',
   'product.c',

@@ -171,20 +171,46 @@ static struct tsr_view add_indices(struct tsr_lowering *l, struct tsr_view iota,
 	return tsr_lower_spread(l, output, &iota);
 }
 
-void tsr_lower_dynamic_slice(struct tsr_lowering *l, const struct tsr_op *op)
+struct tsr_view tsr_lower_window(struct tsr_lowering *l, struct tsr_view view,
+				 struct tsr_value *const *starts, const int64_t *sizes,
+				 enum tsr_type element)
 {
-	const struct tsr_ir_type *type = op->results[0].type;
-	struct tsr_view view = tsr_operand_view(l, op, 0);
 	int indices = 0;
 
 	tsr_for_each_index(index, &view)
 		indices++;
 	if (indices > MAX_INDICES)
 		view = tsr_lower_copy(l, view, view.type);
-	view = dynamic_window(l, view, op->operands + 1, type->dims);
+	view = dynamic_window(l, view, starts, sizes);
 	if (view.indices && view.array->kind == TSR_ARRAY_IOTA)
-		view = add_indices(l, view, type->element);
-	bind_view(l, op, view);
+		view = add_indices(l, view, element);
+	return view;
+}
+
+void tsr_lower_dynamic_slice(struct tsr_lowering *l, const struct tsr_op *op)
+{
+	const struct tsr_ir_type *type = op->results[0].type;
+
+	bind_view(l, op,
+		  tsr_lower_window(l, tsr_operand_view(l, op, 0), op->operands + 1, type->dims,
+				   type->element));
+}
+
+struct tsr_view tsr_lower_plain(struct tsr_lowering *l, struct tsr_view view, enum tsr_type element)
+{
+	int64_t sizes[TSR_VIEW_MAX_RANK];
+	struct tsr_view dense;
+	bool plain;
+
+	tsr_view_sizes(&view, sizes);
+	dense = tsr_plan_tensor(l->plan, tsr_memory_type(element), view.rank, sizes, NULL);
+	plain = view.type == dense.type && view.array->kind != TSR_ARRAY_IOTA;
+	for (int d = 0; d < view.rank; d++)
+		plain &= view.dims[d].size == 1 || view.dims[d].stride == dense.dims[d].stride;
+	if (plain)
+		return view;
+	tsr_plan_copy(l->plan, dense, view);
+	return dense;
 }
 
 void tsr_lower_dynamic_update_slice(struct tsr_lowering *l, const struct tsr_op *op)

@@ -11,6 +11,22 @@ tsr_lower_fn tsr_lower_reshape, tsr_lower_reverse, tsr_lower_slice, tsr_lower_dy
 
 tsr_lower_fn tsr_lower_concatenate, tsr_lower_pad, tsr_lower_dynamic_update_slice;
 
+/* What a dynamic_slice gives, of a @view that holds @element. */
+struct tsr_view tsr_lower_window(struct tsr_lowering *l, struct tsr_view view,
+				 struct tsr_value *const *starts, const int64_t *sizes,
+				 enum tsr_type element);
+
+/* @view, or else a copy of it: row-major and of its own type, though perhaps part of an array. */
+struct tsr_view tsr_lower_plain(struct tsr_lowering *l, struct tsr_view view,
+				enum tsr_type element);
+
+static inline struct tsr_view tsr_lower_plain_operand(struct tsr_lowering *l,
+						      const struct tsr_op *op, int index)
+{
+	return tsr_lower_plain(l, tsr_operand_view(l, op, index),
+			       op->operands[index]->type->element);
+}
+
 /* Along one dimension: element i goes to @low + i * @step, in a result of @size. */
 struct tsr_padding {
 	int64_t low, step, size;

@@ -264,7 +264,7 @@ static struct tsr_signature_channel *add_channel(struct assignment *a, const str
 		.id = tsr_attr_int(op, TSR_ATTR_CHANNEL_ID),
 		.tensor_count = tensor_count,
 		.tensors = TSR_SCRATCH(a->module, struct tsr_boundary, tensor_count),
-		.binding = tsr_signature_constant_binding(signature),
+		.binding = tsr_signature_participant_binding(signature),
 		.first_use = op,
 	};
 	for (int i = 0; i < tensor_count; i++) {
@@ -317,6 +317,8 @@ static void list_channels(struct assignment *a, const struct tsr_region *region)
 	tsr_for_each_op(op, region) {
 		for (int i = 0; i < op->region_count; i++)
 			list_channels(a, &op->regions[i]);
+		if (op->code == TSR_OP_EXCHANGE || op->code == TSR_OP_PARTICIPANT)
+			a->signature->peer_count = a->module->replicas * a->module->partitions;
 		if (kind_of(op))
 			a->signature->channel_of[op->results[0].id] = find_channel(a, op);
 		if (op->code == TSR_OP_INFEED) {

@@ -27,6 +27,7 @@ struct tsr_signature_channel {
 /* In the module's scratch memory. */
 struct tsr_signature {
 	int arg_count, result_count, channel_count;
+	int peer_count; /* as in struct tsr_program */
 	struct tsr_boundary *args, *results;
 	struct tsr_signature_channel **channels;
 
@@ -39,9 +40,15 @@ void tsr_signature_assign(struct tsr_signature *signature, struct tsr_module *mo
 			  const struct tsr_compile_options *options,
 			  const struct tsr_program *previous);
 
-static inline uint32_t tsr_signature_constant_binding(const struct tsr_signature *signature)
+static inline uint32_t tsr_signature_participant_binding(const struct tsr_signature *signature)
 {
 	return signature->arg_count + signature->result_count + signature->channel_count;
+}
+
+static inline uint32_t tsr_signature_constant_binding(const struct tsr_signature *signature)
+{
+	return tsr_signature_participant_binding(signature) +
+	       (signature->peer_count ? 1 + 2 * signature->peer_count : 0);
 }
 
 #endif

@@ -82,8 +82,7 @@ static void include(struct extent *whole, struct extent part)
 static struct extent measure_op(struct inliner *in, const struct tsr_op *op, struct extent outer)
 {
 	const struct tsr_function *callee = callee_of(in, op);
-	struct extent extent = { .cost = 1,
-				 .effects = !op->region_count && tsr_op_has_effects(op) };
+	struct extent extent = { .cost = 1, .effects = tsr_op_is_effect(op) };
 
 	if (op->code == TSR_OP_GET_TUPLE_ELEMENT)
 		return extent;

@@ -15,6 +15,7 @@ const struct tsr_pass tsr_front_passes[] = {
 	{ "ragged-dot", false, tsr_expand_ragged_dot },
 	{ "scalarize", false, tsr_pass_scalarize },
 	{ "map", false, tsr_expand_map },
+	{ "collectives", false, tsr_expand_collectives },
 	{ "select-and-scatter", false, tsr_expand_select_and_scatter },
 	{ "batch-norm", false, tsr_expand_batch_norm },
 	{ "linalg", false, tsr_expand_linalg },

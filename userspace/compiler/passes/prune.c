@@ -72,7 +72,7 @@ static bool find_roots(struct pruner *p, struct tsr_region *region)
 	     region->owner && region->owner->code == TSR_OP_WHILE && i < region->arg_count; i++)
 		p->loop_of[region->args[i].id] = region->owner;
 	for (struct tsr_op *op = region->first, *next; op != region->last; op = next) {
-		bool effects = !op->region_count && tsr_op_has_effects(op);
+		bool effects = tsr_op_is_effect(op);
 
 		next = op->next;
 		for (int i = 0; i < op->region_count; i++)

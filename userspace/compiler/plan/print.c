@@ -5,12 +5,16 @@
 #include <inttypes.h>
 
 const char *const tsr_step_names[TSR_STEP_COUNT] = {
-	[TSR_ISA_JUMP] = "jump",     [TSR_ISA_BRANCH] = "branch", [TSR_ISA_RECEIVE] = "receive",
-	[TSR_ISA_SEND] = "send",     [TSR_ISA_AWAIT] = "await",	  [TSR_ISA_COPY] = "copy",
-	[TSR_ISA_LOOP] = "loop",     [TSR_ISA_REDUCE] = "reduce", [TSR_ISA_SCAN] = "scan",
-	[TSR_ISA_MATMUL] = "matmul", [TSR_ISA_GATHER] = "gather", [TSR_ISA_SCATTER] = "scatter",
-	[TSR_ISA_SORT] = "sort",     [TSR_ISA_FFT] = "fft",	  [TSR_STEP_MOVE] = "move",
-	[TSR_STEP_KEEP] = "keep",    [TSR_STEP_LABEL] = "label",  [TSR_ISA_COMPOSITE] = "composite",
+	[TSR_ISA_JUMP] = "jump",	 [TSR_ISA_BRANCH] = "branch",
+	[TSR_ISA_RECEIVE] = "receive",	 [TSR_ISA_SEND] = "send",
+	[TSR_ISA_AWAIT] = "await",	 [TSR_ISA_COPY] = "copy",
+	[TSR_ISA_LOOP] = "loop",	 [TSR_ISA_REDUCE] = "reduce",
+	[TSR_ISA_SCAN] = "scan",	 [TSR_ISA_MATMUL] = "matmul",
+	[TSR_ISA_GATHER] = "gather",	 [TSR_ISA_SCATTER] = "scatter",
+	[TSR_ISA_SORT] = "sort",	 [TSR_ISA_FFT] = "fft",
+	[TSR_STEP_MOVE] = "move",	 [TSR_STEP_KEEP] = "keep",
+	[TSR_STEP_LABEL] = "label",	 [TSR_ISA_COMPOSITE] = "composite",
+	[TSR_ISA_EXCHANGE] = "exchange",
 };
 
 const char *const tsr_vop_names[TSR_VOP_NUM_CODES] = {

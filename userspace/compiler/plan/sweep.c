@@ -13,7 +13,8 @@ static void mark_read(void *context, struct tsr_step *step, const struct tsr_vie
 
 static bool is_needed(const struct tsr_step *step, const bool *read)
 {
-	if (!step->output_count || step->op == TSR_ISA_RECEIVE || step->op == TSR_ISA_AWAIT)
+	if (!step->output_count || step->op == TSR_ISA_RECEIVE || step->op == TSR_ISA_AWAIT ||
+	    step->op == TSR_ISA_EXCHANGE)
 		return true;
 	for (int i = 0; i < step->output_count; i++)
 		if (read[step->outputs[i].view.array->id])

@@ -209,6 +209,20 @@ static void decode_options(struct decoder *d)
 	enter(d, TSR_SECTION_SOURCE, "it has no source");
 }
 
+static void decode_peers(struct decoder *d)
+{
+	struct tsr_program *program = d->program;
+	size_t count = program->info.replicas * program->info.partitions;
+
+	enter(d, TSR_SECTION_PEERS, "in its list of peers");
+	if (!d->left)
+		return;
+	program->peer_count = count;
+	program->sends = take(d, (count * count + 7) / 8);
+	for (size_t i = 0; i < count && !d->error; i++)
+		require(d, !tsr_program_sends(program, i, i));
+}
+
 static void expect_binding(struct decoder *d, size_t index, uint32_t kind, uint64_t size)
 {
 	const struct tsr_isa_binding *binding = &d->program->store->code.bindings[index];
@@ -234,6 +248,14 @@ static void check_bindings(struct decoder *d)
 				       TSR_ISA_BIND_SEND :
 				       TSR_ISA_BIND_RECEIVE,
 			       0);
+	if (program->peer_count)
+		expect_binding(d, tsr_program_participant_binding(program), TSR_ISA_BIND_READ,
+			       sizeof(struct tsr_participant));
+	for (size_t i = 0; i < program->peer_count; i++) {
+		expect_binding(d, tsr_program_to_peer_binding(program, i), TSR_ISA_BIND_TO_PEER, 0);
+		expect_binding(d, tsr_program_from_peer_binding(program, i), TSR_ISA_BIND_FROM_PEER,
+			       0);
+	}
 	info->constant_size = bindings[tsr_program_constant_binding(program)].size;
 	info->scratch_size = bindings[tsr_program_scratch_binding(program)].size;
 	expect_binding(d, tsr_program_constant_binding(program), TSR_ISA_BIND_READ,
@@ -331,6 +353,7 @@ struct tsr_error *tsr_program_decode(struct tsr_image *image, struct tsr_program
 	decode_options(&d);
 	decode_signature(&d);
 	if (all->store.image.isa_version == TSR_ISA_VERSION) {
+		decode_peers(&d);
 		decode_code(&d);
 		decode_pieces(&d);
 		decode_locations(&d);

@@ -39,8 +39,10 @@ static void print_binding(FILE *out, const struct tsr_program *program, uint32_t
 		fprintf(out, " arg%" PRIu32, binding);
 	else if (binding < tsr_program_channel_binding(program, 0))
 		fprintf(out, " result%zu", binding - tsr_program_result_binding(program, 0));
-	else if (binding < tsr_program_constant_binding(program))
+	else if (binding < tsr_program_participant_binding(program))
 		fprintf(out, " channel%zu", binding - tsr_program_channel_binding(program, 0));
+	else if (binding < tsr_program_constant_binding(program))
+		fputs(" participant", out);
 	else if (binding == tsr_program_constant_binding(program))
 		fputs(" constants", out);
 	else

@@ -195,6 +195,8 @@ static void encode_signature(struct tsr_encoder *e, const struct tsr_signature *
 		for (int j = 0; j < channel->tensor_count; j++)
 			put_string(&w, TSR_SHAPE_TEXT(&channel->tensors[j].shape));
 	}
+	put_number(&w, e->module->replicas, 4);
+	put_number(&w, e->module->partitions, 4);
 	close_writer(e, &w, TSR_SECTION_SIGNATURE, NULL);
 }
 
@@ -291,6 +293,18 @@ static void encode_locations(struct tsr_encoder *e, const struct tsr_emitted *co
 	close_writer(e, &w, TSR_SECTION_LOCATIONS, NULL);
 }
 
+static void encode_peers(struct tsr_encoder *e, size_t count)
+{
+	size_t size = (count * count + 7) / 8;
+	const uint8_t *sends =
+		e->module->sends ? e->module->sends : TSR_SCRATCH(e->module, uint8_t, size);
+	struct writer w;
+
+	open_writer(e, &w);
+	put_table(&w, sends, 1, size);
+	close_writer(e, &w, TSR_SECTION_PEERS, NULL);
+}
+
 void tsr_encode_program(struct tsr_encoder *e, const struct tsr_signature *signature,
 			const struct tsr_emitted *code)
 {
@@ -299,6 +313,7 @@ void tsr_encode_program(struct tsr_encoder *e, const struct tsr_signature *signa
 	encode_code(e, code);
 	encode_pieces(e, &code->constants);
 	encode_locations(e, code);
+	encode_peers(e, signature->peer_count);
 }
 
 bool tsr_encode_finish(struct tsr_encoder *e)

@@ -94,6 +94,8 @@ bool tsr_fingerprint(struct tsr_fingerprint *key, const struct tsr_bytes *source
 	XXH3_128bits_update(state, build_id.data, build_id.size);
 	add_number(state, TSR_ISA_VERSION);
 	add_number(state, options->flags);
+	add_number(state, options->replicas);
+	add_number(state, options->partitions);
 	add_string(state, options->source_name);
 	add_string(state, options->function);
 	add_strings(state, options->arg_layouts, options->arg_layout_count);

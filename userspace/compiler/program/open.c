@@ -24,6 +24,11 @@ static struct tsr_error *read_options(struct tsr_compile_options *ours,
 		return tsr_error_create(
 			TSR_INVALID,
 			"tsr_compile_options has a count of layouts, and no list of them");
+	if (ours->replicas > TSR_MAX_PARTICIPANTS || ours->partitions > TSR_MAX_PARTICIPANTS)
+		return tsr_error_create(
+			TSR_LIMIT,
+			"%zu replicas or %zu partitions are past the limit of %d devices",
+			ours->replicas, ours->partitions, TSR_MAX_PARTICIPANTS);
 	if (!ours->source_name)
 		ours->source_name = name;
 	return NULL;
@@ -70,6 +75,12 @@ static struct tsr_error *check_options(const struct tsr_program *program,
 			TSR_INVALID,
 			"it was compiled for the function \"%s\": compile the source to get \"%s\"",
 			program->store->function, options->function);
+	if ((options->replicas && options->replicas != program->info.replicas) ||
+	    (options->partitions && options->partitions != program->info.partitions))
+		return tsr_error_create(
+			TSR_INVALID,
+			"it was compiled with replicas = %zu and partitions = %zu: compile the source to get other counts",
+			program->info.replicas, program->info.partitions);
 	if (any_stated(options->arg_layouts, options->arg_layout_count) ||
 	    any_stated(options->result_layouts, options->result_layout_count))
 		return tsr_error_create(

@@ -238,6 +238,10 @@ static struct tsr_error *run_passes(struct pipeline *p)
 
 	TSR_TRY(check_pass_name(p->options->print_after));
 	TSR_TRY(tsr_module_read(&source, &p->module));
+	if (p->options->replicas)
+		p->module->replicas = (int)p->options->replicas;
+	if (p->options->partitions)
+		p->module->partitions = (int)p->options->partitions;
 	p->encoder.module = p->module;
 	TSR_TRY(tsr_module_try(p->module, keep_source, p));
 	TSR_TRY(report(p, pass_name(0), print_module));
@@ -288,6 +292,8 @@ struct tsr_error *tsr_pipeline_recompile(const struct tsr_program *old,
 		.flags = store->flags & TSR_COMPILE_NO_OPTIMIZE,
 		.source_name = store->source_name,
 		.function = store->function,
+		.replicas = old->info.replicas,
+		.partitions = old->info.partitions,
 		.after_pass = options->after_pass,
 		.context = options->context,
 		.print_after = options->print_after,

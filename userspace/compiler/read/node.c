@@ -152,7 +152,7 @@ enum tsr_attr_key tsr_node_key(const struct tsr_op *op, struct tsr_span name)
 
 static bool is_group(const struct tsr_op *op, const struct tsr_item *item)
 {
-	if (item->value->kind != TSR_NODE_DICTIONARY || tsr_op_is(op, TSR_TRAIT_COLLECTIVE))
+	if (item->value->kind != TSR_NODE_DICTIONARY)
 		return false;
 	return span_is(item->name, "dimension_numbers") || span_is(item->name, "channel_handle") ||
 	       span_is(item->name, "dot_dimension_numbers") ||
