@@ -17,7 +17,7 @@ static int try_with_timeline(int fd, uint32_t buffer, uint64_t offset, uint32_t 
 TEST_F(queues, every_depth_and_priority_works)
 {
 	for (uint32_t depth = 1, i = 0; depth <= TSR_HW_MAX_QUEUE_DEPTH; depth *= 2, i++) {
-		uint32_t queue = queue_create_with(self->fd, i % 2, depth, i % 3);
+		uint32_t queue = queue_create_with(self->fd, i % 2, depth, (int)(i % 3) - 1);
 
 		EXPECT_NE(0, queue);
 		EXPECT_EQ(TSR_HW_OK, outcome(self->fd, queue, submit(self->fd, queue, nop())));
@@ -32,7 +32,7 @@ TEST_F(queues, malformed_requests_are_refused)
 		{ .depth = 2 * TSR_HW_MAX_QUEUE_DEPTH },
 		{ .depth = 1u << 31 },
 		{ .depth = 1, .priority = DRM_TESSERA_PRIORITY_HIGH + 1 },
-		{ .depth = 1, .priority = UINT32_MAX },
+		{ .depth = 1, .priority = INT32_MIN },
 		{ .depth = 1, .priority = DRM_TESSERA_PRIORITY_LOW - 1 },
 		{ .depth = 1, .timeline_offset = 64 },
 		{ .depth = 1, .timeline = host_buffer(self->fd, PAGE).id, .timeline_offset = 56 },
@@ -103,6 +103,7 @@ TEST_F(queues, a_queue_holds_its_timeline)
 	buffer_close(self->fd, &page);
 	wait_for(self->fd, queue, submit(self->fd, queue, nop()));
 	EXPECT_EQ(1, timeline->finished);
+	munmap(page.data, PAGE);
 	EXPECT_EQ(PAGE, card_usage(self->fd).host_memory.held);
 	queue_destroy(self->fd, queue);
 	AWAIT(card_usage(self->fd).host_memory.held == 0);

@@ -106,9 +106,10 @@ static void close_buffer(const struct buffer *buffer)
 
 static uint32_t make_queue(int fd, uint32_t flags)
 {
+	int32_t priority = DRM_TESSERA_PRIORITY_LOW + (int32_t)roll(3);
 	uint32_t queue;
 
-	need(try_queue(fd, (struct drm_tessera_queue_create){ flags, DEPTH, roll(3) }, &queue));
+	need(try_queue(fd, (struct drm_tessera_queue_create){ flags, DEPTH, priority }, &queue));
 	return queue;
 }
 

@@ -17,7 +17,7 @@
 #define RIG_CONTEXTS 8
 #define RIG_QUEUES 32
 #define RIG_PAGE 4096
-#define RIG_USERS_HEAP (8 << 20)
+#define RIG_USERS_HEAP (64 << 20)
 /* DMA addresses are offsets in @host. Those below RIG_PAGE are the rig's own. */
 #define RIG_HOST_SIZE (4 << 20)
 #define RIG_DEVICE_SIZE (4 << 20)
