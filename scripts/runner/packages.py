@@ -2,6 +2,7 @@
 """Debian's packages, from their building to their removal. The steps are in tests/packages/."""
 
 import os
+import platform
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -45,6 +46,8 @@ def check_without_a_guest(tally: Tally) -> None:
     for release in RELEASES:
         step(tally, f"headers of {release}", with_roots("headers.sh", release))
     step(tally, "in a chroot", with_roots("chroot.sh", RELEASES[-1]))
+    own_release = platform.freedesktop_os_release()["VERSION_CODENAME"]
+    step(tally, "MPI", with_roots("mpi.sh", own_release))
 
 
 @contextmanager
