@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: MIT
-"""The demo's model. Running this writes train.mlir and score.mlir, beside it or into a folder.
+"""The demo's model. Running this writes its .mlir programs, beside it or into a folder.
 
 It needs JAX 0.10, but no Tessera: the programs are traced and printed, and never run here.
 """
@@ -8,25 +8,30 @@ It needs JAX 0.10, but no Tessera: the programs are traced and printed, and neve
 import itertools
 import math
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, ShapeDtypeStruct
 from jax._src import effects
 from jax.core import ShapedArray
 from jax.extend.core import Effect, Primitive
 from jax.interpreters import mlir
+from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import stablehlo
 
 WIDTHS = (28 * 28, 96, 64, 10)
 BATCH = 128
+SLICES = 8  # of a batch, for several devices to share out
 TEST_IMAGES = 10_000
 PIXEL_MEAN, PIXEL_DEVIATION = 73.0, 90.0  # of the training images
 PEAK_RATE, WARM_UP_STEPS = 3e-3, 100
 
 Layers = list[tuple[Array, Array]]
 State = tuple[Layers, Layers, Layers]  # the weights, and Adam's two moments
+Slope = tuple[Array, Layers]  # a loss and its gradient
 
 
 # JAX no longer has infeed and outfeed, but StableHLO does.
@@ -62,6 +67,22 @@ mlir.register_lowering(infeed, lower_infeed)
 mlir.register_lowering(outfeed, lower_outfeed)
 
 
+# Unlike jax.lax.psum, this leaves the number of replicas open until the program is compiled.
+def lower_total(_: mlir.LoweringRuleContext, x: mlir.Value) -> list[mlir.Value]:
+    everyone = ir.DenseIntElementsAttr.get(np.zeros((0, 0), np.int64))
+    op = stablehlo.AllReduceOp([x.type], [x], everyone)
+    scalar = ir.RankedTensorType.get([], ir.F32Type.get())
+    body = op.computation.blocks.append(scalar, scalar)
+    with ir.InsertionPoint(body):
+        stablehlo.return_([stablehlo.add(*body.arguments)])
+    return list(op.results)
+
+
+total = Primitive("total")
+total.def_abstract_eval(lambda x: x)
+mlir.register_lowering(total, lower_total)
+
+
 def examples(count: int) -> tuple[ShapedArray, ShapedArray]:
     """The types of some images and of their labels."""
     return ShapedArray((count, 28, 28), jnp.uint8), ShapedArray((count,), jnp.uint8)
@@ -92,13 +113,19 @@ def loss(layers: Layers, images: Array, labels: Array) -> Array:
     return -chosen.sum() / len(labels)
 
 
-def train(seed: Array, steps: Array) -> Layers:
-    """Run Adam over `steps` batches from the infeed, and outfeed the loss of each."""
+def slope(layers: Layers, count: int) -> Slope:
+    """Of the next item of the infeed, which has `count` examples."""
+    images, labels = infeed.bind(item=examples(count))
+    value, gradient = jax.value_and_grad(loss)(layers, images, labels)
+    return value, gradient
+
+
+def adam(seed: Array, steps: Array, next_slope: Callable[[Layers], Slope]) -> Layers:
+    """Run Adam over `steps` batches, and outfeed the loss of each."""
 
     def step(index: Array, state: State) -> State:
         layers, mean, square = state
-        images, labels = infeed.bind(item=examples(BATCH))
-        value, gradient = jax.value_and_grad(loss)(layers, images, labels)
+        value, gradient = next_slope(layers)
         outfeed.bind(value)
 
         # The warm-up does the work of Adam's bias correction.
@@ -116,6 +143,24 @@ def train(seed: Array, steps: Array) -> Layers:
     return layers
 
 
+def train(seed: Array, steps: Array) -> Layers:
+    return adam(seed, steps, lambda layers: slope(layers, BATCH))
+
+
+def parallel(seed: Array, steps: Array, share: Array) -> Layers:
+    """One replica's part in train(): it is fed `share` slices of each batch."""
+
+    def next_slope(layers: Layers) -> Slope:
+        def add_slice(_: Array, sums: Slope) -> Slope:
+            return jax.tree.map(jnp.add, sums, slope(layers, BATCH // SLICES))
+
+        zeros = jax.tree.map(jnp.zeros_like, (0.0, layers))
+        sums = jax.lax.fori_loop(0, share, add_slice, zeros)
+        return jax.tree.map(lambda x: total.bind(x) / SLICES, sums)
+
+    return adam(seed, steps, next_slope)
+
+
 def score(layers: Layers, images: Array, labels: Array) -> Array:
     """Count the images that the model labels correctly."""
     return (logits(layers, images).argmax(axis=1) == labels).sum()
@@ -127,6 +172,7 @@ def main() -> None:
     layers = jax.eval_shape(initial_layers, seed)
     programs = {
         "train.mlir": jax.jit(train).lower(seed, steps),
+        "parallel.mlir": jax.jit(parallel).lower(seed, steps, steps),
         "score.mlir": jax.jit(score).lower(layers, *examples(TEST_IMAGES)),
     }
     for name, program in programs.items():

@@ -203,6 +203,11 @@ struct tsr_event *own_event(struct tsr_event *event)
 	return own(event, EVENT);
 }
 
+struct tsr_executable *own_executable(struct tsr_executable *executable)
+{
+	return own(executable, EXECUTABLE);
+}
+
 struct tsr_memory *own_memory(struct tsr_memory *memory)
 {
 	return own(memory, MEMORY);

@@ -52,6 +52,7 @@ bool is_readable(int fd, int timeout_ms);
 /* What these return is destroyed after the test, the oldest first. */
 struct tsr_buffer *own_buffer(struct tsr_buffer *buffer);
 struct tsr_event *own_event(struct tsr_event *event);
+struct tsr_executable *own_executable(struct tsr_executable *executable);
 struct tsr_memory *own_memory(struct tsr_memory *memory);
 void *allocate(size_t size); /* zeroed */
 int32_t *counting(size_t count); /* 0, 1, 2, ... */

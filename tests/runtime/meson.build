@@ -20,6 +20,29 @@ foreach name, suite : {
   test('runtime/' + name, program, suite: suite, protocol: 'tap', env: test_env, timeout: 300)
 endforeach
 
+program = executable('groups',
+  files(
+    'group/cards.c',
+    'group/collectives.c',
+    'group/copies.c',
+    'group/embedded.c',
+    'group/failures.c',
+    'group/launches.c',
+    'group/team.c',
+  ),
+  link_with: runtime_fixture,
+  dependencies: runtime_deps,
+)
+foreach kind, suite : {'embedded': 'runtime-embedded', 'cards': ['runtime-card', 'vm=--devices=4']}
+  test('runtime/groups-' + kind, program,
+    args: kind,
+    suite: suite,
+    protocol: 'tap',
+    env: test_env,
+    timeout: 300,
+  )
+endforeach
+
 program = executable('large', 'large.c', link_with: runtime_fixture, dependencies: runtime_deps)
 foreach suite, size : {'runtime-long': '4104', 'runtime-card-long': '1024'}
   test('runtime/large-' + size, program,
