@@ -140,7 +140,7 @@ struct tsr_error *tsr_link_create(struct tsr_device *from, struct tsr_device *to
 		const void *firmware = from->backend->firmware;
 
 		channel->writer.flags = firmware && firmware == to->backend->firmware ?
-						TSR_HW_CHANNEL_SILENT :
+						TSR_HW_CHANNEL_NEIGHBOUR :
 						TSR_HW_CHANNEL_SILENT;
 		channel->reader.flags = channel->writer.flags;
 	}
