@@ -284,6 +284,7 @@ static void feeders_push_in_order_and_end_the_stream(void **state)
 	struct plan plan = { 299, TSR_END_OF_STREAM };
 	struct tsr_coordinator *coordinator;
 	struct echo echo = start_echo(8);
+	int fd;
 
 	OK(tsr_coordinator_create(&coordinator));
 	FAILS(tsr_coordinator_feed(coordinator, echo.out, 1, make_number, &plan), TSR_INVALID,
@@ -293,7 +294,9 @@ static void feeders_push_in_order_and_end_the_stream(void **state)
 		assert_int_equal(pop(echo.out), 1000 + i);
 	OK(tsr_coordinator_join(coordinator, TSR_FOREVER));
 	assert_int_equal(value_of(echo.count), 300);
+	OK(tsr_feed_fd(echo.in, &fd));
 	tsr_coordinator_destroy(coordinator);
+	assert_true(is_readable(fd, 0));
 }
 
 static void the_first_error_stops_every_feeder(void **state)

@@ -319,6 +319,26 @@ static void so_does_a_cancelled_write_of_a_scattered_part(void **state)
 	}
 }
 
+static void cancelling_a_copy_with_no_queue_spares_the_others(void **state)
+{
+	struct gate gate = close_gate(NULL);
+	int32_t *values = allocate(4 * sizeof(*values));
+	struct tsr_event *done[4];
+
+	for (int i = 0; i < 4; i++) {
+		OK(tsr_buffer_read(gate.result, SCALAR(values + i), NULL, &done[i]));
+		own_event(done[i]);
+	}
+	tsr_event_cancel(done[0]);
+	tsr_event_cancel(done[2]);
+	tsr_event_cancel(done[3]);
+	push(gate.feed, 7);
+	OK(tsr_event_wait(done[1], TSR_FOREVER));
+	assert_int_equal(values[1], 7);
+	FAILS(tsr_event_wait(done[2], TSR_FOREVER), TSR_CANCELLED, "cancelled");
+	FAILS(tsr_event_wait(done[3], TSR_FOREVER), TSR_CANCELLED, "cancelled");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -337,6 +357,7 @@ int main(void)
 		TEST(a_cancelled_copy_lets_go_of_its_memory),
 		TEST(so_does_a_cancelled_write_of_a_scattered_part),
 		TEST(callbacks_get_the_outcome_and_may_use_the_device),
+		TEST(cancelling_a_copy_with_no_queue_spares_the_others),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -226,7 +226,7 @@ void tsr_coordinator_destroy(struct tsr_coordinator *coordinator)
 		next = LIST_NEXT(team, link);
 		while (team->started)
 			pthread_join(team->threads[--team->started], NULL);
-		tsr_feed_destroy(team->feed);
+		tsr_feed_drop(team->feed);
 		free(team);
 	}
 	tsr_error_destroy(coordinator->error);

@@ -109,6 +109,19 @@ bool tsr_event_query(struct tsr_event *event)
 	return tsr_job_has_ended(event->job);
 }
 
+/* Cancelling takes all that follows on the lane with it, where other copies came by chance. */
+static void cancel_copy(struct tsr_job *job)
+{
+	struct tsr_job *first = NULL, *other;
+
+	job->unwanted = true;
+	for (other = TAILQ_LAST(&job->lane->jobs, tsr_jobs); other && other->unwanted;
+	     other = TAILQ_PREV(other, tsr_jobs, link))
+		first = other;
+	if (first)
+		tsr_lane_cancel(job->lane, first->first);
+}
+
 void tsr_event_cancel(struct tsr_event *event)
 {
 	struct tsr_job *job = event->job;
@@ -116,8 +129,12 @@ void tsr_event_cancel(struct tsr_event *event)
 	if (tsr_device_is_inherited(job->device))
 		return;
 	tsr_device_lock(job->device);
-	if (!tsr_job_is_reached(job))
-		tsr_lane_cancel(job->lane, job->first);
+	if (!tsr_job_is_reached(job)) {
+		if (job->lane->for_copies)
+			cancel_copy(job);
+		else
+			tsr_lane_cancel(job->lane, job->first);
+	}
 	tsr_device_unlock(job->device);
 }
 

@@ -163,6 +163,15 @@ void tsr_feed_retain(struct tsr_feed *feed)
 	tsr_device_unlock(feed->device);
 }
 
+void tsr_feed_drop(struct tsr_feed *feed)
+{
+	struct tsr_device *device = feed->device;
+
+	tsr_device_lock(device);
+	put(feed);
+	tsr_device_leave(device);
+}
+
 void tsr_feed_destroy(struct tsr_feed *feed)
 {
 	struct tsr_device *device;

@@ -18,7 +18,8 @@ void tsr_feed_attach(struct tsr_feed *feed, struct tsr_job *job);
 struct tsr_device *tsr_feed_device(const struct tsr_feed *feed);
 const struct tsr_channel_info *tsr_feed_info(const struct tsr_feed *feed);
 
-/* Keeps it usable, though closed, until one more tsr_feed_destroy(). */
+/* Keeps it usable, though closed, past tsr_feed_destroy() until it is dropped. */
 void tsr_feed_retain(struct tsr_feed *feed);
+void tsr_feed_drop(struct tsr_feed *feed);
 
 #endif

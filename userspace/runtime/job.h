@@ -73,6 +73,7 @@ struct tsr_job {
 
 	TAILQ_ENTRY(tsr_job) link;
 	bool reaped;
+	bool unwanted; /* it is to be cancelled once that harms no other copy */
 	atomic_bool host_busy; /* a thread of ours is still serving it */
 	struct tsr_error *error; /* while it is built, why it cannot be; once reaped, its outcome */
 	struct tsr_error *host_error; /* which comes before any other */
@@ -131,6 +132,7 @@ static inline struct tsr_job *tsr_job_create(struct tsr_device *device)
 	job->last = 0;
 	job->has_host_part = false;
 	job->reaped = false;
+	job->unwanted = false;
 	job->describe = NULL;
 	job->peers = NULL;
 	job->trace.name = NULL;

@@ -11,7 +11,8 @@
 struct tsr_lane {
 	struct tsr_device *device;
 	struct tsr_backend_queue *queue;
-	uint32_t flags; /* enum tsr_queue_flags */
+	uint64_t flags; /* enum tsr_queue_flags */
+	bool for_copies; /* that have no queue */
 
 	/* Under the device's lock. */
 	size_t refs;

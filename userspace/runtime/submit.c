@@ -121,6 +121,7 @@ struct tsr_error *tsr_submit_place(struct tsr_job *job)
 	lane = find_copy_lane(job);
 	if (!lane) {
 		TSR_TRY(tsr_lane_create(job->device, &defaults, &lane));
+		lane->for_copies = true;
 		LIST_INSERT_HEAD(&job->device->copy_lanes, lane, copy_link);
 	}
 	tsr_job_set_lane(job, lane);

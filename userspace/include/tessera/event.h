@@ -36,7 +36,8 @@ TSR_API bool tsr_event_query(struct tsr_event *event);
 
 /*
  * Asks that unfinished work end with TSR_CANCELLED, and does not wait for that. What is queued
- * behind it ends with it.
+ * behind it ends with it. A copy with no queue may share one of the device's with other such copies,
+ * and then goes on until those that came after it are cancelled too.
  */
 TSR_API void tsr_event_cancel(struct tsr_event *event);
 
