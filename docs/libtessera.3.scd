@@ -113,7 +113,8 @@ buffer failed, so does all that reads it, until the whole buffer is written agai
 	The two buffers of a copy may be on different devices.
 
 *tsr_buffer_from_dlpack*(), *tsr_buffer_to_dlpack*()
-	Copy from and to a DLManagedTensor in CPU memory. The 4-bit types are not supported.
+	Copy from and to DLPack's DLManagedTensorVersioned, in CPU memory.
+	The 4-bit types are not supported.
 
 *tsr_memory_create*(), *tsr_memory_pin*(), *tsr_memory_import*(), *tsr_memory_export*()
 	Register host memory: new, the caller's own (charged to RLIMIT_MEMLOCK on a card), or a dma-buf.

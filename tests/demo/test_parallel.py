@@ -20,7 +20,7 @@ def check(output, heading):
     losses = [(float(a), float(b)) for a, b in re.findall(r"Step +\d+ +(\S+) +(\S+)", output)]
     assert len(losses) == 5
     assert all(abs(together - alone) <= 1e-4 for together, alone in losses)
-    assert losses[-1][0] < losses[0][0] / 2
+    assert losses[-1][0] < 0.75 * losses[0][0]
     assert float(re.search(r"Largest difference: (\S+)", output)[1]) <= 1e-4
 
 

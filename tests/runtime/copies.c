@@ -252,7 +252,20 @@ static void registered_memory_is_not_staged_and_outlives_its_handle(void **state
 	assert_int_equal(stats().staged_bytes, on_card() ? MIB : 0);
 }
 
-static void count_deletion(DLManagedTensor *tensor)
+/* Debian 12 has DLPack 0.6, in which this was still to come. */
+#ifndef DLPACK_MAJOR_VERSION
+struct DLManagedTensorVersioned {
+	struct {
+		uint32_t major, minor;
+	} version;
+	void *manager_ctx;
+	void (*deleter)(struct DLManagedTensorVersioned *self);
+	uint64_t flags;
+	DLTensor dl_tensor;
+};
+#endif
+
+static void count_deletion(struct DLManagedTensorVersioned *tensor)
 {
 	++*(int *)tensor->manager_ctx;
 }
@@ -262,7 +275,8 @@ static void dlpack_tensors_go_in_and_out(void **state)
 	int32_t *values = counting(13);
 	struct tsr_buffer *buffer;
 	int deletions = 0;
-	DLManagedTensor *out, in = {
+	struct DLManagedTensorVersioned *out, in = {
+		.version = { 1, 0 },
 		.dl_tensor = { values,
 			       { kDLCPU, 0 },
 			       2,
@@ -280,11 +294,15 @@ static void dlpack_tensors_go_in_and_out(void **state)
 	assert_memory_equal(out->dl_tensor.shape, in.dl_tensor.shape, 2 * sizeof(int64_t));
 	assert_memory_equal(&out->dl_tensor.dtype, &in.dl_tensor.dtype, sizeof(DLDataType));
 	expect_same(MATRIX(out->dl_tensor.data, 3, 4, NULL), MATRIX(values + 1, 3, 4, DIMS(4, 12)));
+	assert_memory_equal(out->dl_tensor.strides, DIMS(4, 1), 2 * sizeof(int64_t));
+	assert_int_equal(out->version.major, 1);
 	out->deleter(out);
 	in.dl_tensor.dtype.lanes = 4;
 	FAILS(tsr_buffer_from_dlpack(device, &in, &buffer), TSR_UNSUPPORTED, "4 lanes");
 	in.dl_tensor.device.device_type = kDLCUDA;
 	FAILS(tsr_buffer_from_dlpack(device, &in, &buffer), TSR_UNSUPPORTED, "to the CPU");
+	in.version.major = 2;
+	FAILS(tsr_buffer_from_dlpack(device, &in, &buffer), TSR_UNSUPPORTED, "version 2");
 	assert_int_equal(deletions, 1);
 }
 

@@ -7,6 +7,24 @@
 
 #include "runtime/buffer.h"
 
+/* Debian 12 has DLPack 0.6, in which this was still to come. */
+#ifndef DLPACK_MAJOR_VERSION
+struct DLManagedTensorVersioned {
+	struct {
+		uint32_t major, minor;
+	} version;
+	void *manager_ctx;
+	void (*deleter)(struct DLManagedTensorVersioned *self);
+	uint64_t flags;
+	DLTensor dl_tensor;
+};
+#endif
+
+/* The first version that has all of our types. */
+#define DL_MAJOR 1
+#define DL_MINOR 1
+#define DL_IS_COPIED (1 << 1)
+
 /* Type codes that are newer than the oldest header that we build with. */
 #define DL_BOOL 6
 #define DL_FLOAT8_E4M3FN 10
@@ -32,8 +50,8 @@ static const struct {
 #define NUM_TYPES (sizeof(types) / sizeof(types[0]))
 
 struct exported {
-	DLManagedTensor managed;
-	int64_t dims[TSR_MAX_RANK];
+	struct DLManagedTensorVersioned managed;
+	int64_t dims[TSR_MAX_RANK], strides[TSR_MAX_RANK];
 };
 
 static struct tsr_error *find_type(DLDataType dtype, enum tsr_type *type)
@@ -48,13 +66,21 @@ static struct tsr_error *find_type(DLDataType dtype, enum tsr_type *type)
 				dtype.code, dtype.bits, dtype.lanes);
 }
 
-struct tsr_error *tsr_buffer_from_dlpack(struct tsr_device *device, struct DLManagedTensor *from,
+struct tsr_error *tsr_buffer_from_dlpack(struct tsr_device *device,
+					 struct DLManagedTensorVersioned *from,
 					 struct tsr_buffer **buffer)
 {
 	const DLTensor *source = &from->dl_tensor;
-	struct tsr_tensor tensor = { .rank = source->ndim, .dims = source->shape };
 	int64_t strides[TSR_MAX_RANK];
+	struct tsr_tensor tensor;
 
+	if (from->version.major != DL_MAJOR)
+		return tsr_error_create(
+			TSR_UNSUPPORTED,
+			"the tensor is of DLPack version %" PRIu32
+			": ask its maker for a DLManagedTensorVersioned of version %d",
+			from->version.major, DL_MAJOR);
+	tensor = (struct tsr_tensor){ .rank = source->ndim, .dims = source->shape };
 	if (source->device.device_type != kDLCPU && source->device.device_type != kDLCUDAHost &&
 	    source->device.device_type != kDLROCMHost)
 		return tsr_error_create(
@@ -78,17 +104,19 @@ struct tsr_error *tsr_buffer_from_dlpack(struct tsr_device *device, struct DLMan
 	return NULL;
 }
 
-static void delete_exported(DLManagedTensor *managed)
+static void delete_exported(struct DLManagedTensorVersioned *managed)
 {
 	free(managed->dl_tensor.data);
 	free(managed);
 }
 
-struct tsr_error *tsr_buffer_to_dlpack(struct tsr_buffer *buffer, struct DLManagedTensor **to)
+struct tsr_error *tsr_buffer_to_dlpack(struct tsr_buffer *buffer,
+				       struct DLManagedTensorVersioned **to)
 {
 	const struct tsr_shape *shape = &buffer->shape;
 	struct tsr_tensor tensor = { NULL, shape->type, shape->rank, shape->dims, NULL };
 	size_t size = tsr_shape_elements(shape) * tsr_type_size(shape->type), row = 0;
+	struct tsr_shape plain = *shape;
 	struct exported *exported;
 	struct tsr_error *error;
 
@@ -104,6 +132,11 @@ struct tsr_error *tsr_buffer_to_dlpack(struct tsr_buffer *buffer, struct DLManag
 		return tsr_error_no_memory();
 	}
 	memcpy(exported->dims, shape->dims, sizeof(exported->dims));
+	tsr_shape_set_row_major(&plain);
+	tsr_shape_strides(&plain, exported->strides);
+	exported->managed.version.major = DL_MAJOR;
+	exported->managed.version.minor = DL_MINOR;
+	exported->managed.flags = DL_IS_COPIED;
 	exported->managed.deleter = delete_exported;
 	exported->managed.dl_tensor = (DLTensor){
 		.data = tensor.data,
@@ -111,6 +144,7 @@ struct tsr_error *tsr_buffer_to_dlpack(struct tsr_buffer *buffer, struct DLManag
 		.ndim = shape->rank,
 		.dtype = { types[row].code, types[row].bits, 1 },
 		.shape = exported->dims,
+		.strides = exported->strides,
 	};
 	error = tsr_buffer_read(buffer, &tensor, NULL, NULL);
 	if (error)

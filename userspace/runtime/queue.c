@@ -61,7 +61,7 @@ struct tsr_error *tsr_queue_create(struct tsr_device *device,
 	TSR_TRY(tsr_check_flags(options.flags, QUEUE_FLAGS, "tsr_queue_options"));
 	if (options.priority < TSR_PRIORITY_LOW || options.priority > TSR_PRIORITY_HIGH)
 		return tsr_error_create(TSR_INVALID,
-					"the priority is %" PRId32 ": use an enum tsr_priority",
+					"the priority is %" PRId64 ": use an enum tsr_priority",
 					options.priority);
 	if (options.flags & TSR_QUEUE_EXTERNAL && !device->backend->ops->fill_sqe)
 		return tsr_needs_card_error(device, "an external queue");

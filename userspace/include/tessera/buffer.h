@@ -17,7 +17,7 @@
 extern "C" {
 #endif
 
-struct DLManagedTensor;
+struct DLManagedTensorVersioned;
 struct tsr_buffer;
 
 struct tsr_copy_options {
@@ -75,14 +75,14 @@ TSR_API TSR_MUST_CHECK struct tsr_error *tsr_buffer_copy(struct tsr_buffer *to,
 							 const struct tsr_copy_options *options,
 							 struct tsr_event **done);
 
-/* Copies a DLPack tensor in CPU memory, and on success calls its deleter. */
-TSR_API TSR_MUST_CHECK struct tsr_error *tsr_buffer_from_dlpack(struct tsr_device *device,
-								struct DLManagedTensor *from,
-								struct tsr_buffer **buffer);
+/* Copies a tensor of DLPack 1.x in CPU memory, and on success calls its deleter. */
+TSR_API TSR_MUST_CHECK struct tsr_error *
+tsr_buffer_from_dlpack(struct tsr_device *device, struct DLManagedTensorVersioned *from,
+		       struct tsr_buffer **buffer);
 
 /* Makes a row-major copy in CPU memory. The caller calls its deleter. */
 TSR_API TSR_MUST_CHECK struct tsr_error *tsr_buffer_to_dlpack(struct tsr_buffer *buffer,
-							      struct DLManagedTensor **to);
+							      struct DLManagedTensorVersioned **to);
 
 #ifdef __cplusplus
 }

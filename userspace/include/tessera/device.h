@@ -40,7 +40,7 @@ struct tsr_device_info {
 	uint16_t interface_major, interface_minor; /* of the firmware */
 };
 
-/* For this open device alone. */
+/* For this open device alone. Later releases may add fields at the end. */
 struct tsr_device_stats {
 	size_t size;
 	uint64_t memory_limit;
@@ -76,7 +76,7 @@ TSR_API void tsr_device_close(struct tsr_device *device);
 /* It lives as long as @device. */
 TSR_API const struct tsr_device_info *tsr_device_info(const struct tsr_device *device);
 
-/* The caller sets stats->size. */
+/* The caller sets stats->size, and gets back in it how many bytes were filled. */
 TSR_API TSR_MUST_CHECK struct tsr_error *tsr_device_stats(struct tsr_device *device,
 							  struct tsr_device_stats *stats);
 

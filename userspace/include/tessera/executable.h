@@ -21,6 +21,7 @@ struct tsr_program;
 typedef struct tsr_error *tsr_host_fn(void *context, const struct tsr_tensor *tensors,
 				      size_t count);
 
+/* It will never gain a field. */
 struct tsr_host_call {
 	int64_t channel; /* the handle in the program's channel_handle */
 	tsr_host_fn *fn;
@@ -37,7 +38,7 @@ enum tsr_launch_flags {
 
 struct tsr_launch_options {
 	size_t size;
-	uint64_t flags;
+	uint64_t flags; /* enum tsr_submit_flags and enum tsr_launch_flags */
 	struct tsr_queue *queue; /* by default the device's own */
 	struct tsr_feed *infeed, *outfeed; /* needed if the program has them */
 	int64_t deadline_ns; /* the time on CLOCK_MONOTONIC at which it fails with TSR_TIMED_OUT */

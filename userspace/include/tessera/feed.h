@@ -27,8 +27,8 @@ enum tsr_feed_flags {
 
 struct tsr_feed_options {
 	size_t size;
-	uint32_t flags; /* enum tsr_feed_flags */
-	uint32_t depth; /* room for at least this many items; by default, to suit their size */
+	uint64_t flags; /* enum tsr_feed_flags */
+	size_t depth; /* room for at least this many items; by default, to suit their size */
 	size_t index; /* among the program's types of item in this direction, in their order */
 };
 

@@ -33,8 +33,8 @@ enum tsr_queue_flags {
 
 struct tsr_queue_options {
 	size_t size;
-	uint32_t flags; /* enum tsr_queue_flags */
-	int32_t priority; /* enum tsr_priority */
+	uint64_t flags; /* enum tsr_queue_flags */
+	int64_t priority; /* enum tsr_priority */
 };
 
 /* For launches and copies. */

@@ -38,7 +38,7 @@ enum tsr_type {
 	TSR_C128 = 19,
 };
 
-/* Any strided view of host memory. It owns nothing. */
+/* Any strided view of host memory. It owns nothing, and will never gain a field. */
 struct tsr_tensor {
 	void *data; /* the element whose indices are all zero */
 	enum tsr_type type;

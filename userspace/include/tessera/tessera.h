@@ -6,6 +6,8 @@
  *   only on success.
  * - An options struct begins with its size. Zero in any other field, or a NULL pointer to the
  *   struct, means the default.
+ * - Later releases may add fields at the end of such structs, and of those that the library gives
+ *   pointers to. They may add values to any enum.
  * - Any threads may use any object at once, except that destroying it must be its last use.
  *   Objects may be destroyed in any order, with work in flight.
  * - A device and its objects belong to the process that opened it. After fork(), the child gets
