@@ -135,7 +135,7 @@ def test_the_cause_of_a_failure_is_told_and_nothing_is_written(run):
         ("who.mlir --devices 4", "2 replicas of 3 partitions, but the run has 4 devices"),
         ("who.mlir --devices 6 --assign 0,1", "--assign names 2 devices"),
         ("who.mlir --devices 6 --assign 0,1,2,3,4,4", "device 4"),
-        ("who.mlir --devices 6 --assign 0,1,2,3,4,6", "device 6"),
+        ("who.mlir --devices 6 --assign 0,1,2,3,4,6", "devices are 0 to 5"),
         ("who.mlir --devices 6 --gather 0", "result 0: u32[], which has no axis 0"),
         ("who.mlir --devices 6 --gather 2=none", "names result 2, but the program has 2"),
         ("who.mlir --devices 6 --split-infeed 0=0", "names infeed tensor 0"),

@@ -237,12 +237,16 @@ static void sender_goes_first(void)
 	struct job job;
 
 	must(create_group(1));
-	job = prepare(pass_text, MIB_OF_INTS);
+	job = prepare(pass_text, 1000);
 	if (host == 1) {
 		await("sent");
 		sleep(1);
 	}
-	must(run(&job));
+	/* More messages than can be under way, but no more bytes than the channel holds. */
+	for (int i = 0; i < 40; i++) {
+		must(run(&job));
+		usleep(5000);
+	}
 	announce("sent");
 	expect(&job, host, 0);
 }
@@ -321,14 +325,7 @@ static void interrupt(void (*end)(void))
 	}
 	await("ending");
 	usleep(100000);
-	while (true) {
-		struct tsr_error *error = run(&job);
-
-		if (error) {
-			must_fail(error);
-			break;
-		}
-	}
+	must_fail(run(&job));
 	tsr_group_destroy(group);
 	announce("survived");
 }

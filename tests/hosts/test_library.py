@@ -2,6 +2,7 @@
 """Groups of two hosts through the C API: the scenes of rank.c."""
 
 import re
+import signal
 import subprocess
 
 import pytest
@@ -80,12 +81,12 @@ def test_a_host_that_exits_or_fails_tells_the_other_at_once(play, scene, finishe
 
 
 def test_mpirun_ends_the_job_when_a_host_is_killed(play):
-    assert play("die", finishers=[]).status != 0
+    assert play("die", finishers=[]).status == 128 + signal.SIGKILL
 
 
 def test_a_survivor_gets_an_error_and_can_exit(play):
-    assert errors(play("die", finishers=[0], survive=True, env=SHORT_LIMIT), 0)
+    assert "no progress" in errors(play("die", finishers=[0], survive=True, env=SHORT_LIMIT), 0)[0]
 
 
 def test_a_silent_host_is_given_up_on(play):
-    assert "time limit" in errors(play("freeze", env=SHORT_LIMIT), 0)[0]
+    assert "no progress" in errors(play("freeze", env=SHORT_LIMIT), 0)[0]

@@ -115,6 +115,7 @@ static struct grid grid_of(const struct tsr_program *program)
 static struct tsr_error *compile_for(const struct settings *settings, size_t participants,
 				     struct tsr_program **program)
 {
+	struct tsr_program *replicated = NULL;
 	struct settings again = *settings;
 	struct tsr_error *error;
 	struct stat status;
@@ -132,17 +133,23 @@ static struct tsr_error *compile_for(const struct settings *settings, size_t par
 				       "%s is for one device, and cannot be read again: add --replicas %zu",
 				       settings->operand, participants);
 	tsr_error_destroy(error);
-	tsr_program_release(*program);
-	*program = NULL;
 	again.replicas = participants;
-	return compile_program(&again, program);
+	error = compile_program(&again, &replicated);
+	/* It can only be for one device, as a .tsr file is, and will run on each by itself. */
+	if (*program && tsr_error_code(error) == TSR_INVALID) {
+		tsr_error_destroy(error);
+		return NULL;
+	}
+	tsr_program_release(*program);
+	*program = replicated;
+	return error;
 }
 
 struct tsr_error *team_compile(struct team *team, const struct settings *settings,
 			       struct tsr_program **program)
 {
-	size_t count = settings->assign ? parse_list(settings->assign, NULL) :
-					  team->info->device_count;
+	size_t count =
+		settings->assign ? parse_list(settings->assign, NULL) : team->info->device_count;
 
 	team->assignment = calloc(count, sizeof(*team->assignment));
 	if (!team->assignment)
@@ -153,18 +160,17 @@ struct tsr_error *team_compile(struct team *team, const struct settings *setting
 		parse_list(settings->assign, team->assignment);
 	TRY(compile_for(settings, count, program));
 	team->grid = grid_of(*program);
-	/* A .tsr file for one device runs on each by itself. */
 	if (grid_size(team->grid) == 1 && !settings->assign)
 		team->grid.replicas = count;
 	if (grid_size(team->grid) == count)
 		return NULL;
-	return tsr_error_create(TSR_INVALID,
-				"the program is for %zu replica%s of %zu partition%s, but %s %zu device%s: change --%s",
-				team->grid.replicas, plural(team->grid.replicas),
-				team->grid.partitions, plural(team->grid.partitions),
-				settings->assign ? "--assign names" : "the run has", count,
-				plural(count),
-				settings->assign ? "assign" : "devices, or choose some with --assign");
+	return tsr_error_create(
+		TSR_INVALID,
+		"the program is for %zu replica%s of %zu partition%s, but %s %zu device%s: change --%s",
+		team->grid.replicas, plural(team->grid.replicas), team->grid.partitions,
+		plural(team->grid.partitions), settings->assign ? "--assign names" : "the run has",
+		count, plural(count),
+		settings->assign ? "assign" : "devices, or choose some with --assign");
 }
 
 size_t team_part(const struct team *team, size_t local)

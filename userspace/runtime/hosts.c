@@ -15,6 +15,9 @@
 #include "runtime/hosts/stream.h"
 #include "runtime/hosts/world.h"
 
+/* How long a failure is kept from the others, so that they can be told its first cause. */
+#define CAUSE_NS 30000000
+
 #define FAREWELL_TAG 0
 #define FAREWELL_NS (2ull * TSR_NS_PER_SECOND)
 
@@ -39,6 +42,7 @@ struct tsr_hosts {
 	pthread_t thread;
 
 	_Atomic(struct tsr_error *) error; /* set once */
+	atomic_bool failing; /* for a cause that is not yet known */
 	atomic_bool closing;
 	atomic_bool woken; /* so @wakeup has been posted, or is about to be */
 	sem_t wakeup;
@@ -76,8 +80,11 @@ void tsr_hosts_fail(struct tsr_hosts *hosts, const struct tsr_error *cause)
 {
 	if (!hosts->peers)
 		return;
-	set_error(hosts, tsr_error_create(TSR_PEER_FAILED, "host %u failed: %s", hosts->info.host,
-					  tsr_error_message(cause)));
+	if (tsr_error_code(cause) == TSR_PEER_FAILED)
+		atomic_store(&hosts->failing, true);
+	else
+		set_error(hosts, tsr_error_create(TSR_PEER_FAILED, "host %u failed: %s",
+						  hosts->info.host, tsr_error_message(cause)));
 	tsr_hosts_wake(hosts);
 }
 
@@ -184,10 +191,32 @@ static void serve_stream(struct tsr_hosts *hosts, struct tsr_stream *stream)
 				stream->rank));
 	if (__atomic_load_n(&channel->theirs->state, __ATOMIC_SEQ_CST) ==
 	    TSR_HW_CHANNEL_STATE_FAILED)
-		set_error(hosts,
-			  tsr_error_create(TSR_PEER_FAILED,
-					   "a launch failed on host %u, whose own error says why",
-					   hosts->info.host));
+		atomic_store(&hosts->failing, true);
+}
+
+static void fail_without_cause(struct tsr_hosts *hosts)
+{
+	set_error(hosts, tsr_error_create(TSR_PEER_FAILED,
+					  "a launch failed on host %u, whose own error says why",
+					  hosts->info.host));
+}
+
+static void carry(struct tsr_hosts *hosts)
+{
+	uint64_t patience = TSR_NEVER;
+
+	while (!atomic_load(&hosts->closing) && !atomic_load(&hosts->error) &&
+	       !tsr_deadline_passed(patience)) {
+		take_arrivals(hosts);
+		for (struct tsr_stream *stream = atomic_load(&hosts->joined); stream;
+		     stream = stream->next)
+			serve_stream(hosts, stream);
+		if (patience == TSR_NEVER && atomic_load(&hosts->failing))
+			patience = tsr_now() + CAUSE_NS;
+		rest(hosts);
+	}
+	if (atomic_load(&hosts->failing))
+		fail_without_cause(hosts);
 }
 
 /* Drops what arrives, and what has been sent. Returns whether MPI still has any message. */
@@ -279,13 +308,7 @@ static void serve(void *arg)
 	struct tsr_hosts *hosts = arg;
 	const struct tsr_error *failure;
 
-	while (!atomic_load(&hosts->closing) && !atomic_load(&hosts->error)) {
-		take_arrivals(hosts);
-		for (struct tsr_stream *stream = atomic_load(&hosts->joined); stream;
-		     stream = stream->next)
-			serve_stream(hosts, stream);
-		rest(hosts);
-	}
+	carry(hosts);
 	flush(hosts);
 	failure = atomic_load(&hosts->error);
 	if (!failure)
