@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <tessera/isa.h>
 
 /* 256 GiB of single pages. */
@@ -158,5 +162,37 @@ void tsr_fw_range_write(const struct tsr_fw_range *range, uint64_t at, const voi
 			memmove(memory, (const char *)from + done, piece);
 		else
 			memset(memory, 0, piece);
+	}
+}
+
+/* Where cores share no cache, taking a line from another's is several times slower than memory. */
+static void stream(char *to, const char *from, uint64_t length)
+{
+	uint64_t done = 0;
+
+#ifdef __SSE2__
+	done = -(uintptr_t)to % TSR_FW_CACHE_LINE;
+	done = done < length ? done : length;
+	memmove(to, from, done);
+	for (; length - done >= TSR_FW_CACHE_LINE; done += TSR_FW_CACHE_LINE) {
+		for (size_t i = 0; i < TSR_FW_CACHE_LINE / sizeof(__m128i); i++)
+			_mm_stream_si128((__m128i *)(to + done) + i,
+					 _mm_loadu_si128((const __m128i *)(from + done) + i));
+	}
+	/* Orders those stores before the caller's next, which tells the reader. */
+	_mm_sfence();
+#endif
+	memmove(to + done, from + done, length - done);
+}
+
+void tsr_fw_range_stream(const struct tsr_fw_range *range, uint64_t at, const void *from,
+			 uint64_t length)
+{
+	for (uint64_t done = 0, piece; done < length; done += piece) {
+		char *memory;
+
+		piece = length - done;
+		memory = tsr_fw_range_map(range, at + done, &piece);
+		stream(memory, (const char *)from + done, piece);
 	}
 }

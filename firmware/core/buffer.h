@@ -53,4 +53,8 @@ void tsr_fw_range_read(const struct tsr_fw_range *range, uint64_t at, void *to, 
 void tsr_fw_range_write(const struct tsr_fw_range *range, uint64_t at, const void *from,
 			uint64_t length);
 
+/* The same, for bytes that another core reads next: where it can, it writes past the caches. */
+void tsr_fw_range_stream(const struct tsr_fw_range *range, uint64_t at, const void *from,
+			 uint64_t length);
+
 #endif

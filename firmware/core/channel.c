@@ -8,6 +8,8 @@
 #define LOAD(field) __atomic_load_n(&(field), __ATOMIC_SEQ_CST)
 #define STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_SEQ_CST)
 
+#define LEAST_STREAMED 2048
+
 static uint64_t least(uint64_t a, uint64_t b)
 {
 	return a < b ? a : b;
@@ -75,7 +77,9 @@ enum tsr_hw_status tsr_fw_channel_move(struct tsr_fw_channel *channel, char *dat
 	if (status || !channel->available)
 		return status;
 	length = least(least(length, channel->available), channel->ring.length - channel->position);
-	if (channel->sends)
+	if (channel->streams && length >= LEAST_STREAMED)
+		tsr_fw_range_stream(&channel->ring, channel->position, data, length);
+	else if (channel->sends)
 		tsr_fw_range_write(&channel->ring, channel->position, data, length);
 	else if (data)
 		tsr_fw_range_read(&channel->ring, channel->position, data, length);

@@ -15,6 +15,7 @@ struct tsr_fw_channel {
 	uint64_t available; /* bytes known to be there, or free, so that we seldom look */
 	uint64_t awaited; /* their count at which a stalled transfer can go on */
 	bool sends;
+	bool streams; /* long pieces are written past the caches; it never sends zeros */
 	bool must_notify;
 };
 

@@ -36,6 +36,7 @@ static struct tsr_hw_fault start_message(struct tsr_fw_run *run, const struct ts
 	/* An end that has failed may have stopped anywhere in a message. */
 	if (!message->channel || !tsr_fw_channel_is_open(message->channel))
 		return tsr_fw_fault(TSR_HW_PEER_FAILED, message->peer);
+	message->channel->streams = sends;
 	return TSR_FW_OK;
 }
 

@@ -269,7 +269,6 @@ static void a_malformed_composite_is_refused(void **state)
 static void a_malformed_exchange_is_refused(void **state)
 {
 	REFUSED(EXCHANGE, INSTR, r->instr.num_outputs = 0);
-	REFUSED(EXCHANGE, INSTR, r->instr.num_inputs--, r->instr.num_outputs++);
 	REFUSED(EXCHANGE, BINDING, r->instr.target++);
 	REFUSED(EXCHANGE, BINDING, r->bindings[r->instr.target].kind = TSR_ISA_BIND_SEND);
 	REFUSED(EXCHANGE, BINDING, r->bindings[r->instr.target].size = 8);

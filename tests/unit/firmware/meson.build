@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 unit_tests = {
   'channel': files('channel.c', 'rig.c'),
+  'exchange': files('exchange.c', 'rig.c'),
   'heap': files('heap.c', '../../../firmware/ports/riscv/heap.c'),
   'link': files('link.c', 'rig.c'),
   'memory': files('memory.c', 'rig.c'),
