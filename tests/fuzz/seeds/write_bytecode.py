@@ -22,6 +22,7 @@ VERSIONS = {
     "algebra": [4, 5, 6],
     "elements": [8, 9, 10],
     "control": [11, 12, 13, 14],
+    "collectives": [4, 17],
 }
 
 # It has sdy's operations among VHLO's, and CHLO's as composites.

@@ -345,10 +345,12 @@ static void print_attrs(struct printer *p, const struct tsr_op *op)
 		}
 	}
 	if (op->code == TSR_OP_SEND || op->code == TSR_OP_RECV ||
-	    tsr_attr_find(op, TSR_ATTR_CHANNEL_ID) || tsr_attr_find(op, TSR_ATTR_CHANNEL_TYPE)) {
+	    tsr_attr_int(op, TSR_ATTR_CHANNEL_ID)) {
 		separate(p, &count, " {");
 		print_group(p, op, &channel_handle, printed);
 	}
+	printed[TSR_ATTR_CHANNEL_ID] = true;
+	printed[TSR_ATTR_CHANNEL_TYPE] = true;
 	for (const struct tsr_op_attr *row = tsr_op_table[op->code].attrs; row->since; row++) {
 		const struct tsr_attr *attr = tsr_attr_find(op, row->key);
 

@@ -5,7 +5,8 @@
  * - module->entry is the only function. Its arguments and results are those of the source, with
  *   tuples flattened in order; unused arguments stay. Tokens may be among them.
  * - Every operation passes tsr_op_check(), and none has TSR_TRAIT_EXPANDED. There are no tuples,
- *   and "if" has become "case". The only custom call is "tessera.infeed_ready".
+ *   and "if" has become "case". The only custom call is "tessera.infeed_ready". Collectives have
+ *   become exchanges, whose pairs of participants are in module->sends.
  * - Operations with effects run in the order of their region, so tokens carry nothing. Every other
  *   operation has a result that is used, though it may have some that are not.
  * - The operands and the result of an element-wise operation have the same dimensions: the scalars
