@@ -103,6 +103,16 @@ static void wake(struct tsr_fw_port *port, uint32_t count)
 	}
 }
 
+/* Finishes when the thread should park for a guest, in which case it no longer counts as awake. */
+static enum tsr_pool_news look_for_guests(void *arg, uint64_t now)
+{
+	struct tsr_pool *pool = arg;
+
+	if (atomic_load(&pool->stopping) || take_above(&pool->awake, pool->size))
+		return TSR_POOL_FINISHED;
+	return TSR_POOL_NOTHING;
+}
+
 /*
  * Steps until @look has finished, @deadline has come, or there has been nothing to do for the spin
  * time. Returns whether @look has finished.
@@ -116,6 +126,9 @@ static bool serve(struct tsr_pool_seat *seat, enum tsr_pool_news (*look)(void *a
 	enum tsr_pool_news news;
 	bool spinning = false;
 
+	/* A thread that woke only to poll a channel goes back to sleep if that finds nothing. */
+	if (look == look_for_guests && now >= tsr_fw_next_timer(pool->fw))
+		last_work = 0;
 	while ((news = look(arg, now)) != TSR_POOL_FINISHED && now < deadline) {
 		if (news == TSR_POOL_SOMETHING)
 			last_work = now;
@@ -139,16 +152,6 @@ static bool serve(struct tsr_pool_seat *seat, enum tsr_pool_news (*look)(void *a
 		atomic_fetch_sub(&pool->spinning, 1);
 	tsr_fw_leave(worker);
 	return news == TSR_POOL_FINISHED;
-}
-
-/* Finishes when the thread should park for a guest, in which case it no longer counts as awake. */
-static enum tsr_pool_news look_for_guests(void *arg, uint64_t now)
-{
-	struct tsr_pool *pool = arg;
-
-	if (atomic_load(&pool->stopping) || take_above(&pool->awake, pool->size))
-		return TSR_POOL_FINISHED;
-	return TSR_POOL_NOTHING;
 }
 
 /* One parked thread is enough to mind the firmware's timers. Returns when this one should wake. */
