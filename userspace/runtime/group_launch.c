@@ -225,7 +225,7 @@ static struct tsr_error *take_seats(struct party *party, const struct request *r
 }
 
 static struct tsr_error *launch(struct tsr_group *group, const struct tsr_executable *model,
-				const struct request *request, struct tsr_event **done)
+				const struct request *request, struct tsr_event **done, bool *full)
 {
 	size_t count = group->info.local_count, links = 2 * model->program->peer_count;
 	struct party party = { .joint.connect = links ? connect : NULL, .group = group };
@@ -241,6 +241,8 @@ static struct tsr_error *launch(struct tsr_group *group, const struct tsr_execut
 	error = take_seats(&party, request);
 	if (!error)
 		error = run(&party, done);
+	for (size_t i = 0; i < party.joint.count; i++)
+		*full |= party.seats[i].launch.work.full;
 	free(party.seats);
 	return error;
 }
@@ -256,6 +258,7 @@ struct tsr_error *tsr_group_launch(struct tsr_group *group,
 	struct request request = { executables, args, arg_count, results, result_count, options };
 	const struct tsr_executable *model = NULL;
 	struct tsr_error *error;
+	bool full = false;
 
 	TSR_TRY(tsr_group_check(group));
 	for (size_t i = 0; !model && i < group->info.local_count; i++)
@@ -265,10 +268,9 @@ struct tsr_error *tsr_group_launch(struct tsr_group *group,
 			done[i] = NULL;
 		return NULL;
 	}
-	error = launch(group, model, &request, done);
+	error = launch(group, model, &request, done, &full);
 	/* The others would pair this launch with our next. A full queue is only a reason to retry. */
-	if (error && group->hosts && model->program->peer_count &&
-	    tsr_error_code(error) != TSR_TIMED_OUT)
+	if (error && group->hosts && model->program->peer_count && !full)
 		tsr_hosts_fail(group->hosts, error);
 	return error;
 }

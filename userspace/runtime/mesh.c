@@ -32,15 +32,22 @@ struct tsr_mesh {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static TAILQ_HEAD(, tsr_mesh) meshes = TAILQ_HEAD_INITIALIZER(meshes);
-static bool watched; /* the thread is running */
-static unsigned int idle_reviews;
+static struct {
+	pthread_t thread;
+	bool started; /* and not yet joined */
+	bool running;
+	unsigned int idle_reviews;
+	pthread_cond_t dismissed;
+} watcher = { .dismissed = PTHREAD_COND_INITIALIZER };
 
 /* In the child of a fork(), no device of a mesh is of any use. */
 static void forget_all(void)
 {
 	lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	TAILQ_INIT(&meshes);
-	watched = false;
+	watcher.started = false;
+	watcher.running = false;
+	watcher.dismissed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
 }
 
 static void watch_forks(void)
@@ -299,29 +306,61 @@ struct tsr_error *tsr_mesh_bind(struct tsr_mesh *mesh, size_t ours, size_t peer,
 	return NULL;
 }
 
-static void pause_for(long nanoseconds)
+static bool is_on_watch(void)
 {
-	nanosleep(&(struct timespec){ .tv_nsec = nanoseconds }, NULL);
+	return watcher.running && pthread_equal(watcher.thread, pthread_self());
 }
 
 static void watch(void *unused)
 {
-	for (bool more = true; more;) {
+	tsr_meshes_lock();
+	while (is_on_watch()) {
 		struct tsr_mesh *mesh, *next;
 
-		pause_for(REVIEW_NS);
-		tsr_meshes_lock();
+		if (tsr_cond_wait_until(&watcher.dismissed, &lock, tsr_deadline(REVIEW_NS)) ||
+		    !is_on_watch())
+			continue;
 		for (mesh = TAILQ_FIRST(&meshes); mesh; mesh = next) {
 			next = TAILQ_NEXT(mesh, link);
 			review(mesh);
 			if (has_jobs(mesh))
-				idle_reviews = 0;
+				watcher.idle_reviews = 0;
 			destroy_if_done(mesh);
 		}
-		more = idle_reviews++ < IDLE_REVIEWS;
-		watched = more;
-		tsr_meshes_unlock();
+		watcher.running = watcher.idle_reviews++ < IDLE_REVIEWS;
 	}
+	tsr_meshes_unlock();
+}
+
+static struct tsr_error *keep_watch(const cpu_set_t *cpus)
+{
+	watcher.idle_reviews = 0;
+	if (watcher.running)
+		return NULL;
+	/* One that has retired by itself has dropped the lock for the last time. */
+	if (watcher.started)
+		pthread_join(watcher.thread, NULL);
+	watcher.started = false;
+	TSR_TRY(tsr_thread_start(&watcher.thread, "tsr-peers", cpus, watch, NULL));
+	watcher.started = true;
+	watcher.running = true;
+	return NULL;
+}
+
+/* Unlocks. Once the last mesh has gone, so must the thread: the library may be unloaded next. */
+static void end_watch_if_idle(void)
+{
+	bool ends = watcher.started && TAILQ_EMPTY(&meshes);
+	pthread_t thread = watcher.thread;
+
+	if (ends) {
+		watcher.started = false;
+		watcher.running = false;
+		pthread_cond_broadcast(&watcher.dismissed);
+	}
+	tsr_meshes_unlock();
+	if (ends)
+		pthread_join(thread, NULL);
 }
 
 struct tsr_error *tsr_mesh_prepare(struct tsr_mesh *mesh, size_t ours, struct tsr_job **latest)
@@ -330,10 +369,7 @@ struct tsr_error *tsr_mesh_prepare(struct tsr_mesh *mesh, size_t ours, struct ts
 
 	if (!TSR_ARRAY_RESERVE(&member->jobs, 1))
 		return tsr_error_no_memory();
-	if (!watched)
-		TSR_TRY(tsr_thread_start(NULL, "tsr-peers", &member->device->cpus, watch, NULL));
-	watched = true;
-	idle_reviews = 0;
+	TSR_TRY(keep_watch(&member->device->cpus));
 	*latest = member->jobs.count ? member->jobs.items[member->jobs.count - 1] : NULL;
 	return NULL;
 }
@@ -368,7 +404,7 @@ void tsr_mesh_drain(struct tsr_mesh *mesh, uint64_t deadline)
 			cancel(&mesh->members[i]);
 		tsr_meshes_unlock();
 		if (busy)
-			pause_for(REVIEW_NS / 10);
+			nanosleep(&(struct timespec){ .tv_nsec = REVIEW_NS / 10 }, NULL);
 	}
 }
 
@@ -390,5 +426,5 @@ void tsr_meshes_forget(struct tsr_device *device)
 		}
 		destroy_if_done(mesh);
 	}
-	tsr_meshes_unlock();
+	end_watch_if_idle();
 }

@@ -172,6 +172,7 @@ static struct tsr_error *stall(struct tsr_lane *lane, uint64_t point, struct tsr
 
 	if (work->flags & TSR_NONBLOCK && !(work->flags & TSR_SEQUEL)) {
 		tsr_lane_flush(lane, lane->recorded);
+		work->full = true;
 		return tsr_error_create(TSR_TIMED_OUT, "%s: try again once earlier work has ended",
 					reason);
 	}
@@ -193,7 +194,8 @@ static struct tsr_error *clear_way(struct tsr_job *job, struct tsr_work *work, b
 	if (lane->recorded >= BACKLOG && !(work->flags & TSR_SEQUEL) &&
 	    !tsr_lane_reached(lane, lane->recorded - BACKLOG + 1)) {
 		*again = true;
-		if (lane->flags & TSR_QUEUE_EXTERNAL)
+		work->full = lane->flags & TSR_QUEUE_EXTERNAL;
+		if (work->full)
 			return tsr_error_create(
 				TSR_TIMED_OUT,
 				"the queue is full: submit what tsr_queue_take() gives, and try again once it has ended");

@@ -38,6 +38,7 @@ struct tsr_work {
 	struct tsr_job *follows; /* if not NULL, a job that must go well first */
 	struct tsr_lane *awaited; /* what is to be waited for, with a reference */
 	uint64_t awaited_point;
+	bool full; /* it was refused only because it could not wait for room */
 };
 
 /* If @done is not NULL, it gets the job's event. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Several embedded devices: their names, and the workers that they share. */
 #include <dirent.h>
+#include <unistd.h>
 
 #include "team.h"
 
@@ -67,6 +68,21 @@ static void eight_devices_have_no_more_threads_than_one_and_each_can_use_them_al
 	assert_true(count_threads() <= before);
 }
 
+static void no_thread_outlasts_the_devices(void **state)
+{
+	int before;
+
+	close_team(state);
+	before = count_threads();
+	open_team(state);
+	start_endless_loop();
+	close_team(state);
+	/* A thread that has been joined may stay in /proc for a moment. */
+	for (int waited = 0; count_threads() > before && waited < PATIENCE_MS; waited++)
+		usleep(1000);
+	assert_true(count_threads() <= before);
+}
+
 static void eight_devices_exchange_data_on_one_thread(void **state)
 {
 	close_team(state);
@@ -80,4 +96,5 @@ static void eight_devices_exchange_data_on_one_thread(void **state)
 TESTS(embedded_only, TEAM_TEST(the_environment_sets_how_many_there_are),
       TEAM_TEST(visible_devices_keep_their_names_and_take_new_indices),
       TEAM_TEST(eight_devices_have_no_more_threads_than_one_and_each_can_use_them_all),
+      TEAM_TEST(no_thread_outlasts_the_devices),
       TEAM_TEST(eight_devices_exchange_data_on_one_thread));
