@@ -34,15 +34,23 @@ INLINE vf32 with_sign(vf32 positive, vf32 x)
 	return (vf32)((vs32)positive | ((vs32)x & INT32_MIN));
 }
 
-/* These keep a NaN. */
+/* These keep a NaN, as the instructions of x86 do with their second operand. */
 INLINE vf32 at_most(vf32 x, float limit)
 {
+#ifdef X86
+	return X86(min_ps)(ALL(limit), x);
+#else
 	return CHOOSE(x > limit, ALL(limit), x);
+#endif
 }
 
 INLINE vf32 at_least(vf32 x, float limit)
 {
+#ifdef X86
+	return X86(max_ps)(ALL(limit), x);
+#else
 	return CHOOSE(x < limit, ALL(limit), x);
+#endif
 }
 
 /* For -126 <= n <= 127. */
@@ -51,12 +59,18 @@ INLINE vf32 two_to(vu32 n)
 	return (vf32)((n + 127) << 23);
 }
 
+/* The n of split_ln2(), as a float. */
+INLINE vf32 nearest_ln2s(vf32 x)
+{
+	return x * 1.44269504f + ROUNDER - ROUNDER;
+}
+
 /* Splits x into n ln 2 + r, for |r| <= ln 2 / 2, and returns r. */
 INLINE vf32 split_ln2(vf32 x, vu32 *n)
 {
-	vf32 rounded = x * 1.44269504f + ROUNDER, k = rounded - ROUNDER;
+	vf32 k = nearest_ln2s(x);
 
-	*n = (vu32)rounded - (vu32)ALL(ROUNDER);
+	*n = (vu32)(x * 1.44269504f + ROUNDER) - (vu32)ALL(ROUNDER);
 	return x - k * LN2_HIGH - k * LN2_LOW;
 }
 
@@ -74,21 +88,34 @@ INLINE vf32 exp_moderate(vf32 x)
 	vu32 n;
 	vf32 r = split_ln2(x, &n);
 
+#ifdef HAS_MASKS
+	return _mm512_scalef_ps(exp_near_zero(r), nearest_ln2s(x));
+#else
 	return exp_near_zero(r) * two_to(n);
+#endif
 }
 
 /*
- * Scaling in two steps reaches both subnormals and infinity. Arguments that give zero are common,
- * as masks, and are kept away from the arithmetic, which underflows slowly on some processors.
+ * Scaling in two steps reaches both subnormals and infinity, as VSCALEFPS does in one. Arguments
+ * that give zero are common, as masks, and are kept away from the arithmetic, which underflows
+ * slowly on some processors.
  */
 INLINE vf32 exp_any(vf32 x)
 {
+#ifdef HAS_MASKS
+	__mmask16 live = _mm512_cmp_ps_mask(x, ALL(-104.0f), _CMP_NLT_UQ);
+	vf32 a = _mm512_maskz_min_ps(live, ALL(89.0f), x);
+	vu32 n;
+
+	return _mm512_maskz_scalef_ps(live, exp_near_zero(split_ln2(a, &n)), nearest_ln2s(a));
+#else
 	vs32 live = ~(x < -104.0f);
 	vu32 n, half;
 	vf32 r = split_ln2((vf32)((vs32)at_most(x, 89) & live), &n);
 
 	half = (vu32)((vs32)n >> 1);
 	return (vf32)((vs32)(exp_near_zero(r) * two_to(half) * two_to(n - half)) & live);
+#endif
 }
 
 INLINE vf32 expm1_any(vf32 x)
