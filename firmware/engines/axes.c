@@ -36,22 +36,44 @@ static bool has_reduction(const struct tsr_task *task)
 }
 
 /* The operand with the most elements in memory. */
-static const struct tsr_isa_view *largest(const struct tsr_task *task, int64_t *size)
+static const struct tsr_isa_view *largest(const struct tsr_task *task)
 {
 	struct tsr_group all = tsr_group_range(0, task->operands->rank);
 	const struct tsr_isa_view *best = task->operands;
+	int64_t most = 0;
 
-	*size = 0;
 	for (int i = 0; i < task->instr->num_inputs + task->instr->num_outputs; i++) {
 		const struct tsr_isa_view *view = &task->operands[i];
 		int64_t count = distinct(&all, tsr_task_dims(task, view));
 
-		if (view->binding != TSR_ISA_IOTA && count > *size) {
+		if (view->binding != TSR_ISA_IOTA && count > most) {
 			best = view;
-			*size = count;
+			most = count;
 		}
 	}
 	return best;
+}
+
+/* Views that start near each other, such as those of a stencil, count once. */
+static int64_t bytes_covered(const struct tsr_task *task)
+{
+	struct tsr_group all = tsr_group_range(0, task->operands->rank);
+	int64_t bytes = 0;
+
+	for (int i = 0; i < task->instr->num_inputs + task->instr->num_outputs; i++) {
+		const struct tsr_isa_view *view = &task->operands[i], *other = task->operands;
+		int64_t count = distinct(&all, tsr_task_dims(task, view));
+
+		if (view->binding == TSR_ISA_IOTA)
+			continue;
+		while (other < view &&
+		       (other->binding != view->binding || other->type != view->type ||
+			tsr_magnitude(other->offset - view->offset) > count / 2))
+			other++;
+		if (other == view)
+			bytes += tsr_least(count, INT32_MAX) * tsr_elements[view->type].size;
+	}
+	return bytes;
 }
 
 /* How many elements of a sorted group are adjacent in memory. */
@@ -137,8 +159,8 @@ struct tsr_axes tsr_axes_choose(const struct tsr_task *task)
 	unsigned int rank = task->operands->rank, row_rank = task->instr->ranks[0];
 	struct tsr_group outer = tsr_group_range(0, rank - row_rank);
 	struct tsr_group row = tsr_group_range(rank - row_rank, row_rank);
-	struct tsr_axes axes = { 0 };
-	const struct tsr_isa_view *leader = largest(task, &axes.largest);
+	struct tsr_axes axes = { .bytes = bytes_covered(task) };
+	const struct tsr_isa_view *leader = largest(task);
 
 	if (!has_reduction(task) && !has_row_output(task, &row)) {
 		split_elementwise(task, &axes);

@@ -10,7 +10,7 @@ struct tsr_axes {
 	struct tsr_group lanes;
 	uint8_t row; /* enum tsr_along, or zero if the row does not matter */
 	bool square; /* an operand is contiguous along lines, so tiles should be too */
-	int64_t largest; /* the most elements that an operand has in memory */
+	int64_t bytes; /* about how much memory the operands cover */
 };
 
 struct tsr_axes tsr_axes_choose(const struct tsr_task *task);

@@ -120,7 +120,9 @@ static void load(const struct tsr_frame *frame, const struct tsr_step *step,
 	} else if (from.lane != step->size || step->copy) {
 		simd->moves->by_shift[shift](&to, &from, lines, lanes);
 	} else {
-		*value = from;
+		/* Copying @from whole would wait for it, and so for every store of the last tile. */
+		value->at = frame->bases[step->operand] + offset;
+		value->line = matrix->lines.stride;
 		if (frame->kernel->prefetch)
 			prefetch(value, tile);
 	}

@@ -11,7 +11,7 @@
 #include "engines/stock.h"
 
 #define ROW_CACHE (192 << 10) /* for a tile that saves computing a row twice */
-#define STREAM_SIZE (1 << 20) /* elements, from which a simple loop waits for memory */
+#define STREAM_BYTES (8 << 20) /* less is likely in a cache, where prefetching only costs time */
 #define STREAM_TILE 256
 #define WIDE_LANES 256
 #define SQUARE_LANES 64
@@ -362,7 +362,7 @@ enum tsr_verdict tsr_engine_loop(const struct tsr_engines *engines, struct tsr_t
 	plan->all.lanes = tsr_group_size(&axes.lanes, dims);
 
 	capacity = tsr_kernel_capacity(&plan->kernel, TSR_KERNEL_CACHE);
-	plan->kernel.prefetch = !axes.row && !axes.square && axes.largest * count >= STREAM_SIZE;
+	plan->kernel.prefetch = !axes.row && !axes.square && axes.bytes >= STREAM_BYTES;
 	if (plan->kernel.prefetch)
 		capacity = tsr_least(capacity, STREAM_TILE);
 	if (axes.row)

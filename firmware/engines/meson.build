@@ -29,7 +29,8 @@ engine_sources = matmul_sources + files(
   'windows.c',
 )
 firmware_variants += static_library('engines', engine_sources,
-  c_args: engine_args,
+  # A vector load of two fields that were stored apart stalls until all earlier stores are done.
+  c_args: [engine_args, '-fno-tree-slp-vectorize'],
   include_directories: [firmware_inc, uapi_inc],
 )
 
