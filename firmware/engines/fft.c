@@ -20,7 +20,7 @@
 #define CACHE_POINTS 8192
 #define PIECE_POINTS 8192
 #define MAX_WIDTH 16
-#define ROOT_RUN 32 /* roots from one sine and cosine, where F32 is all that is asked */
+#define ROOT_RUN 64 /* roots from one sine and cosine, where F32 is all that is asked */
 #define PI 3.14159265358979323846
 
 struct fft_plan {
@@ -96,24 +96,44 @@ static void turn(int64_t part, int64_t whole, double *re, double *im)
 	*im = (quarter % 2 ? c : s) * (quarter & 2 ? 1 : -1);
 }
 
+/* Each run of roots is the first run, turned by one exact root. */
+static void make_roots(const struct transform *transform, int64_t first, int64_t end)
+{
+	const struct fft_plan *plan = transform->plan;
+	struct tsr_complexes roots = transform->roots;
+	double re[ROOT_RUN], im[ROOT_RUN], c, s;
+	int64_t run = 1;
+
+	while (plan->operands->type == TSR_ISA_F32 && plan->size > 256 && run < ROOT_RUN &&
+	       run * run < end - first)
+		run *= 2;
+	for (int64_t i = 0; i < run; i++)
+		turn(i, plan->size, &re[i], &im[i]);
+	for (int64_t at = first; at < end; at += run) {
+		turn(at, plan->size, &c, &s);
+		for (int64_t i = 0; i < run && at + i < end; i++) {
+			roots.re[at + i] = re[i] * c - im[i] * s;
+			roots.im[at + i] = re[i] * s + im[i] * c;
+		}
+	}
+}
+
+/* Where it can, a piece makes a part of the first quarter of the roots, and of the others from it. */
 static void make_tables(const struct transform *transform, int64_t first, int64_t end)
 {
 	const struct fft_plan *plan = transform->plan;
-	int64_t run = plan->operands->type == TSR_ISA_F32 && plan->size > 256 ? ROOT_RUN : 1;
-	double *re = transform->roots.re, *im = transform->roots.im, c, s;
+	struct tsr_complexes roots = transform->roots, chirp = transform->chirp;
+	int64_t parts = plan->size % 4 ? 1 : 4, part = plan->size / parts;
 
-	turn(1, plan->size, &c, &s);
-	for (int64_t i = first; i < end; i++) {
-		if (i == first || i % run == 0) {
-			turn(i, plan->size, &re[i], &im[i]);
-		} else {
-			re[i] = re[i - 1] * c - im[i - 1] * s;
-			im[i] = re[i - 1] * s + im[i - 1] * c;
+	make_roots(transform, first / parts, end / parts);
+	for (int64_t at = 0; at + part < plan->size; at += part) {
+		for (int64_t i = at + first / parts; i < at + end / parts; i++) {
+			roots.re[i + part] = roots.im[i];
+			roots.im[i + part] = -roots.re[i];
 		}
-		if (plan->chirp && i < plan->length)
-			turn(i * i % (2 * plan->length), 2 * plan->length, &transform->chirp.re[i],
-			     &transform->chirp.im[i]);
 	}
+	for (int64_t i = first; plan->chirp && i < end && i < plan->length; i++)
+		turn(i * i % (2 * plan->length), 2 * plan->length, &chirp.re[i], &chirp.im[i]);
 }
 
 /* Between F32 and F64. A map would overrun less than a chunk. */

@@ -2,7 +2,11 @@
 /* The butterflies of an FFT, on sequences that lie side by side in the lanes of a vector. */
 #include "engines/simd/vector.h"
 
+#undef UNROLL
+#define UNROLL _Pragma("GCC unroll 5") /* the largest radix that has code of its own */
+
 typedef double f64;
+typedef double half VECTOR(TSR_VECTOR_SIZE / 2);
 
 /* Butterflies that have the same twiddle factors, and whose elements are adjacent. */
 struct run {
@@ -17,6 +21,7 @@ struct run {
 #define BUTTERFLIES(t)                                                                           \
 	INLINE void get_##t(const struct run *run, int64_t at, int radix, t re[], t im[])        \
 	{                                                                                        \
+		UNROLL                                                                           \
 		for (int leg = 0; leg < radix; leg++, at += run->from_step) {                    \
 			re[leg] = *(const t *)(run->from.re + at);                               \
 			im[leg] = *(const t *)(run->from.im + at);                               \
@@ -65,9 +70,11 @@ struct run {
 		t re[TSR_LARGEST_RADIX], im[TSR_LARGEST_RADIX];                                  \
                                                                                                  \
 		get_##t(run, at, radix, re, im);                                                 \
+		UNROLL                                                                           \
 		for (int k = 0; 2 * k < radix; k++) {                                            \
 			t even_re = re[0], even_im = im[0], odd_re = { 0 }, odd_im = { 0 };      \
                                                                                                  \
+			UNROLL                                                                   \
 			for (int j = 1, root = k; 2 * j < radix; j++, root += k) {               \
 				root -= root >= radix ? radix : 0;                               \
 				even_re += (re[j] + re[radix - j]) * run->roots[0][root];        \
@@ -96,30 +103,51 @@ struct run {
 	}
 
 BUTTERFLIES(vf64)
+BUTTERFLIES(half)
 BUTTERFLIES(f64)
 
-void VARIANT(tsr_simd_butterflies)(const struct tsr_butterflies *pass, int64_t first, int64_t end)
+INLINE void run_pass(const struct tsr_butterflies pass, int64_t first, int64_t end, int radix)
 {
-	int64_t span = pass->span, width = pass->width, count = pass->length / pass->radix;
+	int64_t span = pass.span, width = pass.width, count = pass.length / radix;
 	struct run run = { .to_step = span * width, .from_step = count * width };
-	int radix = pass->radix;
 
+	UNROLL
 	for (int leg = 0; leg < radix; leg++) {
-		run.roots[0][leg] = pass->roots.re[leg * count];
-		run.roots[1][leg] = pass->roots.im[leg * count];
+		run.roots[0][leg] = pass.roots.re[leg * count];
+		run.roots[1][leg] = pass.roots.im[leg * count];
 	}
 	for (int64_t start = first - first % span; start < end; start += span) {
 		int64_t at = first > start ? (first - start) * width : 0;
 		int64_t stop = (end - start < span ? end - start : span) * width;
 
-		for (int leg = 0; leg < radix; leg++) {
-			run.twiddles[0][leg] = pass->roots.re[leg * start];
-			run.twiddles[1][leg] = pass->roots.im[leg * start];
+		UNROLL
+		for (int leg = 1; leg < radix; leg++) {
+			run.twiddles[0][leg] = pass.roots.re[leg * start];
+			run.twiddles[1][leg] = pass.roots.im[leg * start];
 		}
-		run.from.re = pass->from.re + start * width;
-		run.from.im = pass->from.im + start * width;
-		run.to.re = pass->to.re + start * radix * width;
-		run.to.im = pass->to.im + start * radix * width;
-		run_f64(&run, run_vf64(&run, at, stop, radix), stop, radix);
+		run.from.re = pass.from.re + start * width;
+		run.from.im = pass.from.im + start * width;
+		run.to.re = pass.to.re + start * radix * width;
+		run.to.im = pass.to.im + start * radix * width;
+		at = run_vf64(&run, at, stop, radix);
+		/* The first passes over a single long row have runs shorter than a vector. */
+		if (radix == 4 && LANES64 > 2)
+			at = run_half(&run, at, stop, radix);
+		run_f64(&run, at, stop, radix);
 	}
+}
+
+/* With a constant radix, the legs and the twiddle factors stay in registers. */
+void VARIANT(tsr_simd_butterflies)(const struct tsr_butterflies *pass, int64_t first, int64_t end)
+{
+	if (pass->radix == 4)
+		run_pass(*pass, first, end, 4);
+	else if (pass->radix == 2)
+		run_pass(*pass, first, end, 2);
+	else if (pass->radix == 3)
+		run_pass(*pass, first, end, 3);
+	else if (pass->radix == 5)
+		run_pass(*pass, first, end, 5);
+	else
+		run_pass(*pass, first, end, pass->radix);
 }
