@@ -158,21 +158,6 @@ static void fill(const struct tsr_grid *value, const struct tsr_step *step)
 		words[i] = word;
 }
 
-void tsr_fold_lines(tsr_map_fn *map, const struct tsr_grid *to, const struct tsr_grid *from,
-		    int64_t lines, int64_t lanes)
-{
-	for (; lines > 1; lines /= 2, from = to) {
-		struct tsr_grid upper = *from;
-
-		upper.at += lines / 2 * from->line;
-		map(to, from, &upper, from, lines / 2, lanes);
-		if (lines % 2) {
-			upper.at = from->at + (lines - 1) * from->line;
-			map(to, to, &upper, to, 1, lanes);
-		}
-	}
-}
-
 /* Each tile is reduced by itself and then joined to the rest, which keeps long sums accurate. */
 static void reduce(const struct tsr_frame *frame, const struct tsr_step *step,
 		   const struct tsr_tile *tile, const struct tsr_grid *total)
@@ -180,23 +165,12 @@ static void reduce(const struct tsr_frame *frame, const struct tsr_step *step,
 	const struct tsr_kernel *kernel = frame->kernel;
 	const struct tsr_grid *from = &values_of(frame)[step->from[0]];
 	struct tsr_grid part = { frame->memory + kernel->slots_offset, total->line, total->lane };
+	bool along_lanes = kernel->row == TSR_ALONG_LANES;
 
-	if (kernel->row == TSR_ALONG_LANES) {
-		step->across(frame->again ? &part : total, from, from, from, tile->lines,
-			     tile->lanes);
-		if (frame->again)
-			step->map(total, total, &part, total, tile->lines, 1);
-		return;
-	}
-	if (tile->lines > 1) {
-		part.line = frame->pitch * part.lane;
-		tsr_fold_lines(step->map, &part, from, tile->lines, tile->lanes);
-		from = &part;
-	}
+	step->across(frame->again ? &part : total, from, from, from, tile->lines, tile->lanes);
 	if (frame->again)
-		step->map(total, total, from, total, 1, tile->lanes);
-	else
-		kernel->simd->moves->by_shift[step->size == 8 ? 3 : 2](total, from, 1, tile->lanes);
+		step->map(total, total, &part, total, along_lanes ? tile->lines : 1,
+			  along_lanes ? 1 : tile->lanes);
 }
 
 static inline void place_result(const struct tsr_frame *frame, const struct tsr_step *step,

@@ -48,10 +48,13 @@ static void gather_block(const struct gather_plan *plan, const struct tsr_slice 
 	struct tsr_grid to;
 	bool direct = tsr_matrix_find(&plan->matrices[1], slice->operands[1], tile, &to);
 
-	tsr_windows_read(windows, slice->bindings, tile, &scratch->block);
-	tsr_windows_place(windows, &scratch->block, windows->indices, size, tile->lines,
-			  scratch->offsets);
-	tsr_windows_add_lines(&from, tile, scratch->offsets);
+	if (!tsr_windows_place_quickly(windows, slice->bindings, tile, size, true,
+				       scratch->offsets)) {
+		tsr_windows_read(windows, slice->bindings, tile, &scratch->block);
+		tsr_windows_place(windows, &scratch->block, windows->indices, size, tile->lines,
+				  scratch->offsets);
+	}
+	tsr_windows_add_lines(windows, &scratch->block, &from, tile, scratch->offsets);
 	if (!direct)
 		to = (struct tsr_grid){ (char *)scratch->stage, tile->lanes * size, size };
 	read_windows(windows->simd, &from, slice->operands[0], scratch->offsets, tile, to);

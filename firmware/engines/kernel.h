@@ -49,7 +49,7 @@ struct tsr_step {
 	tsr_map_fn *map; /* of a reduction: what combines two results */
 	union {
 		uint64_t bits; /* of a constant */
-		tsr_map_fn *across; /* of a reduction along lanes */
+		tsr_map_fn *across; /* of a reduction: what combines the part of a row in a tile */
 		const struct tsr_chain *chain; /* of a map: one that starts with it, or NULL */
 	};
 	uint32_t when;
@@ -145,9 +145,5 @@ static inline struct tsr_frame tsr_frame_start(const struct tsr_kernel *kernel,
 
 /* Points the value of step @index at its own register, and returns it. */
 struct tsr_grid *tsr_frame_register(const struct tsr_frame *frame, uint32_t index);
-
-/* Combines the lines of @from in pairs until one is left, at @to. That has room for half of them. */
-void tsr_fold_lines(tsr_map_fn *map, const struct tsr_grid *to, const struct tsr_grid *from,
-		    int64_t lines, int64_t lanes);
 
 #endif

@@ -138,7 +138,9 @@ static uint16_t reduce(struct tsr_kernel *kernel, const struct tsr_isa_vop *vop,
 	struct tsr_step step = {
 		.kind = TSR_STEP_REDUCE,
 		.map = kernel->simd->arithmetic->of[vop->imm][vop->type],
-		.across = kernel->simd->reductions->of[vop->imm][vop->type],
+		.across = (kernel->row == TSR_ALONG_LANES ? kernel->simd->reductions :
+							    kernel->simd->columns)
+				  ->of[vop->imm][vop->type],
 		.from = { value, value, value },
 		.size = tsr_elements[vop->type].size,
 		.varies = TSR_ALONG_BOTH & ~kernel->row,

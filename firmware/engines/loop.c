@@ -129,6 +129,21 @@ static int64_t parts_pitch(const struct loop_plan *plan)
 	return tsr_whole(plan->tile_rows, TSR_CHUNK) * plan->kernel.widest;
 }
 
+/* Combines @lines in a tree, and leaves the result in the first. */
+static void fold_lines(tsr_map_fn *map, const struct tsr_grid *grid, int64_t lines, int64_t lanes)
+{
+	for (; lines > 1; lines /= 2) {
+		struct tsr_grid upper = *grid;
+
+		upper.at += lines / 2 * grid->line;
+		map(grid, grid, &upper, grid, lines / 2, lanes);
+		if (lines % 2) {
+			upper.at = grid->at + (lines - 1) * grid->line;
+			map(grid, grid, &upper, grid, 1, lanes);
+		}
+	}
+}
+
 enum exchange {
 	SAVE_PART,
 	COMBINE_PARTS,
@@ -162,7 +177,7 @@ static void exchange(const struct loop_plan *plan, const struct tsr_frame *frame
 			parts.at += rows->lane / plan->segment * pitch;
 			move(&parts, &total, 1, rows->lines);
 		} else if (what == COMBINE_PARTS) {
-			tsr_fold_lines(step->map, &parts, &parts, plan->segments, rows->lines);
+			fold_lines(step->map, &parts, plan->segments, rows->lines);
 		} else {
 			parts.line = 0;
 			move(&total, &parts, across ? TSR_CHUNK : 1, rows->lines);

@@ -133,7 +133,7 @@ static void apply_plainly(const struct scatter_plan *plan, const struct tsr_slic
 		from = (struct tsr_grid){ (char *)scratch->stage, tile->lanes * size, size };
 		tsr_matrix_read(plan->windows.simd, updates, slice->operands[value], tile, &from);
 	}
-	tsr_windows_add_lines(&target, tile, offsets);
+	tsr_windows_add_lines(&plan->windows, &scratch->block, &target, tile, offsets);
 	for (int64_t first = 0, end; first < tile->lines; first = end + 1) {
 		end = scratch->block.any_outside ? first : tile->lines;
 		while (end < tile->lines && !scratch->block.outside[end])
@@ -183,6 +183,14 @@ static void run_scatter(const void *data, const struct tsr_slice *slice)
 		struct tsr_tile tile =
 			tsr_tile_piece(&windows->all, windows->lines, windows->lanes, i);
 
+		if (plain && plan->n == 1 &&
+		    tsr_windows_place_quickly(windows, slice->bindings, &tile,
+					      tsr_elements[plan->outputs->type].size, false,
+					      scratch->offsets[0])) {
+			scratch->block.any_outside = false;
+			apply_plainly(plan, slice, &tile, 0);
+			continue;
+		}
 		tsr_windows_read(windows, slice->bindings, &tile, &scratch->block);
 		for (uint32_t j = 0; j < plan->n; j++) {
 			const struct tsr_isa_view *output = &plan->outputs[j];

@@ -48,6 +48,12 @@ struct tsr_simd_indexing {
 	/* Sets @offsets to @values times @stride, or adds that to them. */
 	void (*scale)(int64_t *offsets, const int64_t *values, int64_t count, int64_t stride,
 		      bool add);
+	/*
+	 * Both of those at once, on exactly @count indices of a vector type, each of which is read just
+	 * once. @limit times @stride fits in 32 bits.
+	 */
+	bool (*place)(int64_t *offsets, const char *indices, enum tsr_isa_type type, int64_t count,
+		      int32_t limit, int32_t stride, bool add);
 	/* Writes @count integers of @size bytes, 4 or 8, from @first and @step apart. */
 	void (*count)(char *to, int64_t first, int64_t step, int64_t count, int size);
 };
@@ -107,6 +113,8 @@ struct tsr_simd {
 	const struct tsr_simd_maps *wide_functions; /* computed in doubles, whatever their type */
 	/* These combine exactly @lanes of each line of a into one chunk of copies. */
 	const struct tsr_simd_maps *reductions;
+	/* These combine the @lines of a, lane by lane, into one. Their @out is not a. */
+	const struct tsr_simd_maps *columns;
 	/* These give every prefix of each line of a, after b's first element, in whole chunks. */
 	const struct tsr_simd_maps *prefixes;
 	const struct tsr_simd_converts *converts;

@@ -87,15 +87,52 @@ void tsr_windows_place(const struct tsr_windows *windows, const struct tsr_windo
 	}
 }
 
-void tsr_windows_add_lines(struct tsr_matrix *matrix, const struct tsr_tile *tile, int64_t *offsets)
+bool tsr_windows_place_quickly(const struct tsr_windows *windows, char *const *bindings,
+			       const struct tsr_tile *tile, int64_t size, bool may_clamp,
+			       int64_t *offsets)
 {
-	for (int64_t i = 0, run; tsr_axis_varies(&matrix->lines) && i < tile->lines; i += run) {
-		int64_t offset;
+	struct tsr_tile part = { 0, tile->line, 1, tile->lines };
 
-		run = tile->lines - i;
-		offset = tsr_axis_offset(&matrix->lines, tile->line + i, &run);
-		for (int64_t j = 0; j < run; j++)
-			offsets[i + j] += offset + j * matrix->lines.stride;
+	if (!windows->num_indices || tile->lines % TSR_CHUNK)
+		return false;
+	for (uint32_t i = 0; i < windows->num_indices; i++) {
+		const struct tsr_isa_index *index = &windows->indices[i];
+		const struct tsr_isa_view *view = &windows->views[index->view];
+		int64_t width = tsr_elements[view->type].size;
+		int64_t stride = index->limit ? index->stride * size : 0;
+		struct tsr_grid from;
+
+		if (view->type > TSR_ISA_U64 || index->limit > INT32_MAX ||
+		    index->limit * tsr_magnitude(stride) > INT32_MAX ||
+		    !tsr_matrix_find(&windows->sources[i],
+				     bindings[view->binding] + view->offset * width, &part,
+				     &from) ||
+		    from.lane != width)
+			return false;
+		if (windows->simd->indexing->place(offsets, from.at, view->type, tile->lines,
+						   (int32_t)index->limit, (int32_t)stride, i) &&
+		    !may_clamp)
+			return false;
+	}
+	return true;
+}
+
+void tsr_windows_add_lines(const struct tsr_windows *windows, struct tsr_window_block *block,
+			   struct tsr_matrix *matrix, const struct tsr_tile *tile, int64_t *offsets)
+{
+	const struct tsr_simd_indexing *indexing = windows->simd->indexing;
+	int64_t *starts = (int64_t *)block->raw;
+
+	if (tsr_axis_varies(&matrix->lines)) {
+		for (int64_t i = 0, run; i < tile->lines; i += run) {
+			int64_t offset;
+
+			run = tile->lines - i;
+			offset = tsr_axis_offset(&matrix->lines, tile->line + i, &run);
+			indexing->count((char *)(starts + i), offset, matrix->lines.stride, run,
+					sizeof(*starts));
+		}
+		indexing->scale(offsets, starts, tile->lines, 1, true);
 	}
 	matrix->lines = (struct tsr_axis){ 0 };
 }

@@ -24,7 +24,7 @@ struct tsr_windows {
 
 /* A block's indices, in scratch memory, where they cannot change. */
 struct tsr_window_block {
-	uint64_t raw[TSR_WINDOWS_IN_BLOCK];
+	uint64_t raw[TSR_WINDOWS_IN_BLOCK + TSR_CHUNK];
 	int64_t values[TSR_ISA_MAX_RANK][TSR_WINDOWS_IN_BLOCK]; /* clamped */
 	bool outside[TSR_WINDOWS_IN_BLOCK]; /* some index had to be */
 	bool any_outside;
@@ -43,8 +43,17 @@ void tsr_windows_place(const struct tsr_windows *windows, const struct tsr_windo
 		       const struct tsr_isa_index *indices, int64_t size, int64_t count,
 		       int64_t *offsets);
 
+/*
+ * The two above in one pass, for the operand that @windows was made for. False if the indices are
+ * not plain runs of memory, or if one is outside and @may_clamp is not set.
+ */
+bool tsr_windows_place_quickly(const struct tsr_windows *windows, char *const *bindings,
+			       const struct tsr_tile *tile, int64_t size, bool may_clamp,
+			       int64_t *offsets);
+
 /* Adds the offset of each line of @tile in @matrix, which is then left with only its lanes. */
-void tsr_windows_add_lines(struct tsr_matrix *matrix, const struct tsr_tile *tile,
+void tsr_windows_add_lines(const struct tsr_windows *windows, struct tsr_window_block *block,
+			   struct tsr_matrix *matrix, const struct tsr_tile *tile,
 			   int64_t *offsets);
 
 /* Asks for the start of a window that will soon be used. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Making positions: from indices that are data, and by counting. */
 #include "engines/simd/map.h"
+#include "engines/simd/order.h"
 
 static bool clamp(int64_t *restrict clamped, bool *restrict outside,
 		  const uint32_t *restrict indices, int64_t count, int32_t limit, bool is_signed)
@@ -36,6 +37,40 @@ static void scale(int64_t *offsets, const int64_t *values, int64_t count, int64_
 					  *(const vu64 *)(values + at) * (uint64_t)stride;
 }
 
+typedef int64_t widened VECTOR(2 * TSR_VECTOR_SIZE);
+
+static bool place(int64_t *offsets, const char *indices, enum tsr_isa_type type, int64_t count,
+		  int32_t limit, int32_t stride, bool add)
+{
+	const vu64 kept = SPLAT(vu64, -(uint64_t)add);
+	const vu32 negative = SPLAT(vu32, type == TSR_ISA_S32 || type == TSR_ISA_S64 ? ~0u : 0);
+	vu64 *to = (vu64 *)offsets;
+	vu32 moved = { 0 };
+
+	for (int64_t i = 0; type <= TSR_ISA_U32 && i < count / LANES32; i++, to += 2) {
+		vu32 index = ((const volatile vu32 *)indices)[i];
+		vu32 clamped = least_u32(index & ~((vu32)((vs32)index >> 31) & negative),
+					 SPLAT(vu32, (uint32_t)limit));
+		union {
+			widened whole;
+			vu64 halves[2];
+		} bytes = { __builtin_convertvector((vs32)clamped * stride, widened) };
+
+		moved |= index ^ clamped;
+		to[0] = (to[0] & kept) + bytes.halves[0];
+		to[1] = (to[1] & kept) + bytes.halves[1];
+	}
+	for (int64_t i = 0; type > TSR_ISA_U32 && i < count / LANES64; i++) {
+		vu64 index = ((const volatile vu64 *)indices)[i];
+		vu64 clamped = least_u64(index & ~((vu64)((vs64)index < 0) & (vu64)negative),
+					 SPLAT(vu64, (uint64_t)limit));
+
+		moved |= (vu32)(index ^ clamped);
+		to[i] = (to[i] & kept) + (vu64)((vs64)clamped * stride);
+	}
+	return any_lane((vu32)(moved != 0));
+}
+
 #define COUNT(type, scalar, numbers)                                                   \
 	do {                                                                           \
 		const int64_t lanes = sizeof(type) / sizeof(scalar);                   \
@@ -57,4 +92,4 @@ static void count_from(char *to, int64_t first, int64_t step, int64_t count, int
 		COUNT(vu64, uint64_t, *(const vu64 *)numbers);
 }
 
-const struct tsr_simd_indexing VARIANT(tsr_simd_indexing) = { clamp, scale, count_from };
+const struct tsr_simd_indexing VARIANT(tsr_simd_indexing) = { clamp, scale, place, count_from };

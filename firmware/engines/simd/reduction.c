@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Combining the lanes of each line: into one value, or into every prefix. */
+/* Combining the lanes of each line, into one value or into every prefix; and lines into one. */
 #include <math.h>
 
 #include "engines/simd/map.h"
 #include "engines/simd/order.h"
 
 #define WAYS 4 /* accumulators: they hide latency, and keep each sum short */
+#define BAND 32 /* lines that are combined before they join the rest, to the same end */
 
 typedef vu32 combine_fn(vu32 a, vu32 b);
 
@@ -43,6 +44,42 @@ INLINE void reduce_lines(combine_fn *combine, vu32 identity, int64_t size, struc
 			total = combine(total, exchange(total, words));
 		for (int64_t i = 0; i < TSR_CHUNK / width; i++)
 			((vu32 *)out.at)[i] = total;
+	}
+}
+
+/* The @count vectors from @at, which are @step apart. */
+INLINE vu32 reduce_column(combine_fn *combine, vu32 identity, const char *at, int64_t step,
+			  int64_t count)
+{
+	vu32 sums[WAYS] = { identity, identity, identity, identity };
+
+	for (; count >= WAYS; count -= WAYS) {
+		UNROLL
+		for (int i = 0; i < WAYS; i++, at += step)
+			sums[i] = combine(sums[i], *(const vu32 *)at);
+	}
+	for (; count; count--, at += step)
+		sums[0] = combine(sums[0], *(const vu32 *)at);
+	return combine(combine(sums[0], sums[1]), combine(sums[2], sums[3]));
+}
+
+/* The last vector of a ragged line overlaps the one before. */
+INLINE void reduce_columns(combine_fn *combine, vu32 identity, int64_t size, struct tsr_grid out,
+			   struct tsr_grid in, int64_t lines, int64_t lanes)
+{
+	const int64_t width = TSR_VECTOR_SIZE / size;
+	const int64_t last = (lanes > TSR_CHUNK ? lanes : TSR_CHUNK) - width;
+
+	for (int64_t next = 0; next < last + width; next += width) {
+		const int64_t lane = next < last ? next : last;
+		vu32 total = identity;
+
+		for (int64_t i = 0; i < lines; i += BAND)
+			total = combine(total,
+					reduce_column(combine, identity,
+						      in.at + i * in.line + lane * in.lane, in.line,
+						      lines - i < BAND ? lines - i : BAND));
+		*(vu32 *)(out.at + lane * size) = total;
 	}
 }
 
@@ -87,6 +124,13 @@ INLINE void prefix_lines(combine_fn *combine, vu32 identity, int64_t size, struc
 		reduce_lines(name##_##t##_pair, (vu32)SPLAT(v##t, identity), LANE_SIZE(v##t),     \
 			     *out, *a, lines, lanes);                                             \
 	}                                                                                         \
+	static void column_##name##_##t(const struct tsr_grid *out, const struct tsr_grid *a,     \
+					const struct tsr_grid *b, const struct tsr_grid *c,       \
+					int64_t lines, int64_t lanes)                             \
+	{                                                                                         \
+		reduce_columns(name##_##t##_pair, (vu32)SPLAT(v##t, identity), LANE_SIZE(v##t),   \
+			       *out, *a, lines, lanes);                                           \
+	}                                                                                         \
 	static void prefix_##name##_##t(const struct tsr_grid *out, const struct tsr_grid *a,     \
 					const struct tsr_grid *b, const struct tsr_grid *c,       \
 					int64_t lines, int64_t lanes)                             \
@@ -127,6 +171,16 @@ const struct tsr_simd_maps VARIANT(tsr_simd_reductions) = { {
 	[TSR_VOP_AND] = { ANY_SIGN(and) },
 	[TSR_VOP_OR] = { ANY_SIGN(or) },
 	[TSR_VOP_XOR] = { ANY_SIGN(xor) },
+} };
+
+const struct tsr_simd_maps VARIANT(tsr_simd_columns) = { {
+	[TSR_VOP_ADD] = { ANY_SIGN(column_add), FLOATS(column_add) },
+	[TSR_VOP_MUL] = { ANY_SIGN(column_mul), FLOATS(column_mul) },
+	[TSR_VOP_MIN] = { BY_SIGN(column_min), FLOATS(column_min) },
+	[TSR_VOP_MAX] = { BY_SIGN(column_max), FLOATS(column_max) },
+	[TSR_VOP_AND] = { ANY_SIGN(column_and) },
+	[TSR_VOP_OR] = { ANY_SIGN(column_or) },
+	[TSR_VOP_XOR] = { ANY_SIGN(column_xor) },
 } };
 
 const struct tsr_simd_maps VARIANT(tsr_simd_prefixes) = { {

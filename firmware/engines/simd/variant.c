@@ -12,6 +12,7 @@
 		.indexing = &VARIANT(tsr_simd_indexing),             \
 		.prefixes = &VARIANT(tsr_simd_prefixes),             \
 		.reductions = &VARIANT(tsr_simd_reductions),         \
+		.columns = &VARIANT(tsr_simd_columns),               \
 		.converts = &VARIANT(tsr_simd_converts),             \
 		.shifts = VARIANT(tsr_simd_shifts),                  \
 		.chain = VARIANT(tsr_simd_chain),                    \

@@ -114,6 +114,7 @@ extern const struct tsr_simd_moves VARIANT(tsr_simd_moves);
 extern const struct tsr_simd_maps VARIANT(tsr_simd_arithmetic);
 extern const struct tsr_simd_maps VARIANT(tsr_simd_functions);
 extern const struct tsr_simd_maps VARIANT(tsr_simd_reductions);
+extern const struct tsr_simd_maps VARIANT(tsr_simd_columns);
 extern const struct tsr_simd_maps VARIANT(tsr_simd_prefixes);
 extern const struct tsr_simd_maps VARIANT(tsr_simd_wide_functions);
 extern const struct tsr_simd_indexing VARIANT(tsr_simd_indexing);

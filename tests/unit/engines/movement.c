@@ -100,6 +100,29 @@ static void scatters_match_the_reference(void **state)
 	}
 }
 
+/* Whole blocks of indices, in any layout. Every other pair of seeds has them all inside. */
+static void long_runs_of_indices_match_the_reference(void **state)
+{
+	for (int seed = 0; seed < 240; seed++) {
+		bool gathers = seed % 2;
+		struct rig *rig = rig_start(gathers ? TSR_ISA_GATHER : TSR_ISA_SCATTER, seed);
+		struct shape batch = { 1, { 1024 + seed % 3 * 24 } };
+		struct tsr_isa_view *from, *to;
+
+		rig->instr.ranks[0] = 1;
+		from = rig_input(rig, TSR_ISA_F32, &batch, LAYOUT_DENSE);
+		to = rig_output(rig, TSR_ISA_F32, &batch, LAYOUT_DENSE);
+		for (int i = 0; i < 1 + seed / 4 % 2; i++) {
+			uint32_t view = rig_index_view(rig, &batch, 9);
+
+			if (seed & 2)
+				rig_fill(rig, &rig->views[view], 0, 9);
+			rig_index(rig, gathers ? from : to, view, 9, rig_below(rig, 60) - 10);
+		}
+		rig_check(rig);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -107,6 +130,7 @@ int main(void)
 		cmocka_unit_test(scalar_indices_are_clamped),
 		cmocka_unit_test(gathers_match_the_reference),
 		cmocka_unit_test(scatters_match_the_reference),
+		cmocka_unit_test(long_runs_of_indices_match_the_reference),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
