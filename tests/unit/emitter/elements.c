@@ -15,8 +15,18 @@
 #define PRECISION(format, type) \
 	"func.func @main(%a: T<" type ">) -> T<" type "> {" \
 	" %r = $reduce_precision %a, format = " format " : T<" type "> return %r : T<" type "> }"
+#define DIVIDED(by, type) \
+	"func.func @main(%a: T<" type ">) -> (T<" type ">, T<" type ">) {" \
+	" %b = $constant dense<" by "> : T<" type "> %q = $divide %a, %b : T<" type ">" \
+	" %r = $remainder %a, %b : T<" type "> return %q, %r : T<" type ">, T<" type "> }"
 
 static const struct example examples[] = {
+	{ "division_by_a_power_of_two_rounds_toward_zero", DIVIDED("8", "6xi32"),
+	  "-2147483648 -9 -8 -1 7 2147483647", "-268435456 -1 -1 0 0 268435455; 0 -1 0 -1 7 7" },
+	{ "so_it_does_in_four_bits", DIVIDED("4", "4xi4"), "-8 -5 3 7", "-2 -1 0 1; 0 -1 3 3" },
+	{ "so_it_does_in_64_bits", DIVIDED("4294967296", "2xi64"), "-4294967299 5", "-1 0; -3 5" },
+	{ "an_unsigned_top_bit_is_no_sign", DIVIDED("16", "2xui8"), "255 17", "15 1; 15 1" },
+	{ "the_least_integer_is_no_power_of_two", DIVIDED("-128", "3xi8"), "-128 -1 127", "1 0 0; 0 -1 127" },
 	{ "a_chain_of_bf16_rounds_after_each_operation",
 	  TEXT(func.func @main(%a: T<2xbf16>, %b: T<2xbf16>) -> T<2xbf16> {
 		%s = $add %a, %b : T<2xbf16>

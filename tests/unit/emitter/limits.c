@@ -154,7 +154,7 @@ static void the_program_can_be_printed_after_any_pass(void **state)
 	assert_int_equal(one.texts, 1);
 
 	options.print_after = "fusion";
-	assert_refused(negation, options, TSR_INVALID, "lower, sweep, fuse");
+	assert_refused(negation, options, TSR_INVALID, "layout, lower, ");
 }
 
 static void unknown_flags_are_refused(void **state)

@@ -79,6 +79,32 @@ static struct tsr_value *arithmetic(struct tsr_builder *b, struct tsr_op *op)
 	return NULL;
 }
 
+static struct tsr_value *with_bits(struct tsr_builder *b, enum tsr_opcode code, struct tsr_value *x,
+				   uint64_t bits)
+{
+	return tsr_make_binary(b, code, x, tsr_make_bits(b, x->type, bits));
+}
+
+/* Integers by a power of two. A negative one is first moved up, so that it rounds toward zero. */
+static struct tsr_value *division(struct tsr_builder *b, struct tsr_op *op)
+{
+	struct tsr_value *x = op->operands[0], *bias;
+	unsigned int class = tsr_element_class(x->type->element);
+	uint64_t by, width = tsr_types[x->type->element].bits;
+	bool quotient = op->code == TSR_OP_DIV;
+
+	if (!(class & TSR_TRAIT_INT) || !splat_bits(op->operands[1], &by) || by < 2 ||
+	    by & (by - 1) || by >> (width - 1))
+		return quotient ? arithmetic(b, op) : NULL;
+	if (class == TSR_TRAIT_UINT)
+		return quotient ? with_bits(b, TSR_OP_SHR_LOGICAL, x, __builtin_ctzll(by)) :
+				  with_bits(b, TSR_OP_AND, x, by - 1);
+	bias = with_bits(b, TSR_OP_AND, with_bits(b, TSR_OP_SHR_ARITHMETIC, x, width - 1), by - 1);
+	x = tsr_make_binary(b, TSR_OP_ADD, x, bias);
+	return quotient ? with_bits(b, TSR_OP_SHR_ARITHMETIC, x, __builtin_ctzll(by)) :
+			  tsr_make_binary(b, TSR_OP_SUB, with_bits(b, TSR_OP_AND, x, by - 1), bias);
+}
+
 static struct tsr_value *twice_is_nothing(struct tsr_builder *b, struct tsr_op *op)
 {
 	return producer(op, op->code) ? producer(op, op->code)->operands[0] : NULL;
@@ -290,7 +316,7 @@ static rule *const rules[TSR_OP_COUNT] = {
 	[TSR_OP_BROADCAST_IN_DIM] = broadcast,
 	[TSR_OP_CONCATENATE] = concatenate,
 	[TSR_OP_CONVERT] = convert,
-	[TSR_OP_DIV] = arithmetic,
+	[TSR_OP_DIV] = division,
 	[TSR_OP_DYNAMIC_SLICE] = dynamic_slice,
 	[TSR_OP_DYNAMIC_UPDATE_SLICE] = update_slice,
 	[TSR_OP_IOTA] = iota,
@@ -301,6 +327,7 @@ static rule *const rules[TSR_OP_COUNT] = {
 	[TSR_OP_NOT] = twice_is_nothing,
 	[TSR_OP_OR] = arithmetic,
 	[TSR_OP_PAD] = pad,
+	[TSR_OP_REM] = division,
 	[TSR_OP_RESHAPE] = reshape,
 	[TSR_OP_REVERSE] = reverse,
 	[TSR_OP_SELECT] = choice,
