@@ -4,6 +4,7 @@ library_sources += files(
   'cse.c',
   'extremes.c',
   'fold.c',
+  'hoist.c',
   'inline.c',
   'passes.c',
   'prune.c',

@@ -33,6 +33,7 @@ const struct tsr_pass tsr_front_passes[] = {
 	{ "simplify", true, tsr_pass_simplify },
 	{ "scalarize", false, tsr_pass_scalarize },
 	{ "prune", false, tsr_pass_prune },
+	{ "hoist", true, tsr_pass_hoist },
 };
 
 const size_t tsr_front_pass_count = sizeof(tsr_front_passes) / sizeof(*tsr_front_passes);
