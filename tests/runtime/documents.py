@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: MIT
-"""The guide's code builds and prints what the guide says, and the manual names every function.
+"""The guides' code builds and prints what they say, and the manual names every function.
 
 Usage: documents.py LIBRARY SANITIZERS C_COMPILER...
 """
 
+import os
 import re
 import subprocess
 import sys
@@ -12,23 +13,50 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 INCLUDE = ROOT / "userspace/include"
+SUM = """
+func.func @main(%x: tensor<1x3xf32>) -> tensor<1x3xf32> {
+  %y = "stablehlo.cross-replica-sum"(%x) {replica_groups = dense<> : tensor<0x0xi64>}
+    : (tensor<1x3xf32>) -> tensor<1x3xf32>
+  return %y : tensor<1x3xf32>
+}
+"""
+AROUND = """
+#include <stdio.h>
+#include <stdlib.h>
+#include <tessera/tessera.h>
+#define check(call) if (call) abort()
+int main(void) { %s return printf("%%g %%g %%g", sum[0][0], sum[0][1], sum[0][2]) < 0; }
+"""
 
 
-def blocks(language):
-    guide = (ROOT / "docs/guide.md").read_text()
+def blocks(language, page="guide.md"):
+    guide = (ROOT / "docs" / page).read_text()
     return "\n".join(re.findall(rf"^```{language}\n(.*?)^```", guide, re.DOTALL | re.MULTILINE))
 
 
-def guide_runs(compiler, library, sanitizers):
+def output_of(source, compiler, library, sanitizers, **env):
     flags = ["-Wall", "-Werror", f"-I{INCLUDE}", f"-Wl,-rpath,{library.parent}"]
     if sanitizers != "none":
         flags.append(f"-fsanitize={sanitizers}")
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "guide.c").write_text(blocks("c"))
+        Path(folder, "guide.c").write_text(source)
+        Path(folder, "sum.mlir").write_text(SUM)
         Path(folder, "accumulate.mlir").write_text(blocks("mlir"))
         command = [*compiler, *flags, "guide.c", "-x", "none", library, "-o", "guide"]
         subprocess.run(command, cwd=folder, check=True)
-        return subprocess.check_output("./guide", cwd=folder, text=True) == blocks("text")
+        return subprocess.check_output("./guide", cwd=folder, text=True, env=os.environ | env)
+
+
+def guide_runs(*build):
+    return output_of(blocks("c"), *build) == blocks("text")
+
+
+def group_runs(*build):
+    names = ",".join(f"embedded{index}" for index in range(4))
+    env = {"TESSERA_EMBEDDED_DEVICES": "4", "TESSERA_VISIBLE_DEVICES": names}
+    # The excerpt destroys nothing.
+    env["LSAN_OPTIONS"] = "detect_leaks=0"
+    return output_of(AROUND % blocks("c", "devices.md"), *build, **env) == "22 26 30"
 
 
 def manual_is_complete():
@@ -46,6 +74,7 @@ def main():
     cases = {
         "the guide runs as C": guide_runs([*c_compiler, "-std=c11", "-pedantic"], *build),
         "the guide runs as C++": guide_runs(["c++", "-std=c++20", "-x", "c++"], *build),
+        "the excerpt for a group runs": group_runs(c_compiler, *build),
         "the manual names every function": manual_is_complete(),
     }
     print(f"1..{len(cases)}")

@@ -93,6 +93,7 @@ static void a_plain_launch_of_a_program_for_a_group_says_what_to_do(void **state
 	FAILS(tsr_executable_launch(load_with(identity_program, OPTIONS(compile, .replicas = 2)),
 				    args.on, 1, results.on, 1, NULL, NULL),
 	      TSR_INVALID, "runs on 2 devices together");
+	assert_int_equal(*values_of(call(load(identity_program), args.on[0], NULL, NULL), 1), 0);
 	sum.on[2] = again.on[2];
 	FAILS(tsr_group_launch(group, sum.on, args.on, 1, results.on, 1, NULL, NULL), TSR_INVALID,
 	      "executable 2 does not belong");
