@@ -19,14 +19,18 @@ kernels() {
 run_hook() { inside /etc/kernel/header_postinst.d/dkms "$1"; }
 
 builds_with_no_warning() {
-	run_hook "$1"
+	said=$(run_hook "$1" 2>&1)
+	echo "$said" | fails grep 'tessera needs'
 	inside dkms status -k "$1" | grep ': installed'
 	log=$(cat "$root"/var/lib/dkms/tessera/*/"$1"/x86_64/log/make.log)
 	echo "$log" | grep 'LD.*tessera\.ko'
 	echo "$log" | fails grep -i warning
 }
 
-says_once() { [ "$(echo "$1" | grep -c "tessera needs $2")" -eq 1 ]; }
+says_once() {
+	[ "$(echo "$1" | grep -c 'tessera needs')" -eq 1 ]
+	echo "$1" | grep "tessera needs $2"
+}
 
 is_skipped() {
 	said=$(run_hook "$1" 2>&1)
@@ -34,6 +38,14 @@ is_skipped() {
 	inside dkms status -k "$1" | fails grep -E ': (built|installed)'
 	# Without DKMS, Kbuild gives the same reason.
 	said=$(fails inside make -C "/lib/modules/$1/build" M="/usr/src/$source" 2>&1)
+	says_once "$said" "$2"
+}
+
+# Of the kernels in the root, the package sees only this one.
+installs_beside() {
+	mkdir -p "$root/usr/lib/modules/$1"
+	ln -s "/usr/src/linux-headers-$1" "$root/usr/lib/modules/$1/build"
+	said=$(inside dpkg --install "$package" 2>&1)
 	says_once "$said" "$2"
 }
 
@@ -47,9 +59,17 @@ apt_inside install $(printf 'linux-headers-%s\n' $old $supported)
 
 # The package would build for some of the kernels. Hidden from it, each has a check of its own.
 mount -t tmpfs tmpfs "$root/usr/lib/modules"
-inside dpkg --install "$package"
+if [ -n "$old" ]; then
+	oldest=$(echo "$old" | head -n 1)
+	check "the package installs beside $oldest" installs_beside "$oldest" 'Linux 6.12 or later'
+else
+	inside dpkg --install "$package"
+fi
 umount "$root/usr/lib/modules"
 source=$(basename "$root"/usr/src/tessera-*)
+
+# What Debian 12's DKMS asks depends on which kernels have the module already.
+[ -z "$old" ] || check "$oldest is skipped while none has it" is_skipped "$oldest" 'Linux 6.12 or later'
 
 check "$2 offers Linux 6.12" test -n "$supported"
 for kernel in $supported; do
