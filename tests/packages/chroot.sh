@@ -50,6 +50,6 @@ check 'removing them works' inside dpkg --remove tessera-dkms tessera-firmware t
 	libtessera-dev libtessera0
 check 'that leaves no file' leaves_no_file
 
-apt_inside install libc6-dev pkgconf "$@"
+apt_inside install gcc libc6-dev pkgconf "$@"
 check 'an example builds with pkg-config' an_example_builds
 plan

@@ -31,6 +31,7 @@ unpack() {
 }
 
 new_root trixie
+rm "$root"/debs/tessera-mpi_*
 # An emulated processor takes minutes to index the drivers of hardware that the guest lacks.
 cat >"$root/etc/dpkg/dpkg.cfg.d/few-modules" <<'END'
 path-exclude=/usr/lib/modules/*/kernel/*.ko*

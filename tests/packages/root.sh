@@ -65,4 +65,5 @@ install_prerequisites() {
 	apt_inside install $needed
 }
 
-our_packages() { (cd "$root" && printf '/%s\n' debs/*.deb); }
+# But for tessera-mpi, which installs only on the release that built it.
+our_packages() { (cd "$root" && printf '/%s\n' debs/*.deb | grep -v tessera-mpi); }
