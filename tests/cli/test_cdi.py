@@ -17,7 +17,7 @@ def test_the_file_keeps_to_version_0_3_of_the_specification(guest):
     paths = {}
     for device in spec["devices"]:
         assert device.keys() == {"name", "containerEdits"}
-        assert device["containerEdits"].keys() <= {"deviceNodes", "env"}
+        assert device["containerEdits"].keys() == {"deviceNodes"}
         paths[device["name"]] = [node["path"] for node in device["containerEdits"]["deviceNodes"]]
     first, second = ["/dev/accel/accel0"], ["/dev/accel/accel1"]
     assert paths == {"accel0": first, "accel1": second, "all": first + second}
@@ -28,9 +28,14 @@ def test_a_device_s_edits_are_all_that_a_container_needs(guest):
     (path,) = [node["path"] for node in edits["deviceNodes"]]
     enter = [f"cp -a {path} node", "mount -t tmpfs none /dev/accel", f"mv node {path}"]
     guest.run("echo 'func.func @main() { return }' >empty.mlir")
-    job = "tessera run empty.mlir --out results"
-    guest.run(apart(*enter, f"env {' '.join(edits['env'])} {job}"))
-    assert "accel0" in guest.run(apart(*enter, job), status=1)
+    guest.run(apart(*enter, "tessera run empty.mlir --out results", "tessera doctor"))
+    devices = json.loads(guest.run(apart(*enter, "tessera list --json")))["devices"]
+    assert [(d["name"], d["default"]) for d in devices] == [("accel1", True), ("embedded", False)]
+
+
+def test_a_container_that_was_given_no_card_is_told_so(guest):
+    said = guest.run(apart("mount -t tmpfs none /dev/accel", "tessera list"), status=1)
+    assert "pass it in with --device" in said
 
 
 def test_the_file_is_replaced_in_one_step_or_left_alone(guest):

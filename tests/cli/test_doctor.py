@@ -102,6 +102,11 @@ def test_a_fault_is_coloured_only_on_a_terminal(guest):
     assert "\x1b[1;31mfault" in guest.run(f"script -qec '{command}' /dev/null", status=1)
 
 
+def test_a_device_that_is_not_listed_may_still_be_the_default(guest):
+    found = Findings(guest, f"TESSERA_DEVICE=embedded:stock {DOCTOR}")
+    found.expect("default_device", "ok", "embedded:stock")
+
+
 def test_a_bad_setting_is_named(guest):
     found = Findings(guest, f"TESSERA_THREADS=many TESSERA_SUBMIT=post {DOCTOR}")
     found.expect("embedded", "fault", "does not start", "TESSERA_THREADS")

@@ -67,6 +67,22 @@ def test_codes_that_it_does_not_know_are_shown_as_numbers(tessera, crash):
 
 
 @pytest.mark.parametrize(
+    ("enum", "old", "new"),
+    [("status", b"status=0 w", b"status=%d w"), ("op", b"op=0x1 ", b"op=%#x ")],
+)
+def test_every_code_of_the_hardware_has_its_name(tessera, checkout, crash, enum, old, new):
+    header = (checkout / "uapi/tessera/hw.h").read_text()
+    body = header.partition(f"enum tsr_hw_{enum} {{")[2].partition("};")[0]
+    codes = dict(re.findall(r"^\tTSR_HW_(?:OP_)?(\w+) = (\w+),", body, re.MULTILINE))
+    codes.pop("PORT", None)  # It never reaches a card.
+    assert len(codes) > 10
+    for name, code in codes.items():
+        text = tessera("dump", "/dev/stdin", input=crash["raw"].replace(old, new % int(code, 0)))
+        assert "unknown" not in text, name
+        assert ": " + name.lower().replace("_", "-" if enum == "op" else " ") in text
+
+
+@pytest.mark.parametrize(
     ("damage", "complaint"),
     [
         (lambda raw: b"", "is empty"),

@@ -12,9 +12,9 @@
 #define CDI_VERSION "0.3.0"
 #define KIND "tessera/card"
 
-/* The runtime looks up each node's numbers when a container starts. Returns the device's edits. */
-static json_object *add_device(struct report *report, json_object *devices, const char *name,
-			       const struct card *cards, size_t count)
+/* The runtime looks up each node's numbers when a container starts. */
+static void add_device(struct report *report, json_object *devices, const char *name,
+		       const struct card *cards, size_t count)
 {
 	json_object *device = report_add(report, devices, NULL, json_object_new_object());
 	json_object *edits, *nodes;
@@ -28,7 +28,6 @@ static json_object *add_device(struct report *report, json_object *devices, cons
 		report_add_text(report, node, "path", FORMATTED(CARD_NODE, cards[i].name));
 		report_add_text(report, node, "permissions", "rw");
 	}
-	return edits;
 }
 
 static struct tsr_error *describe(const struct cards *cards, const char *path)
@@ -42,13 +41,8 @@ static struct tsr_error *describe(const struct cards *cards, const char *path)
 	report_add_text(&report, report.root, "cdiVersion", CDI_VERSION);
 	report_add_text(&report, report.root, "kind", KIND);
 	devices = report_add(&report, report.root, "devices", json_object_new_array());
-	for (const struct card *card = cards->items; card < cards->items + cards->count; card++) {
-		json_object *edits = add_device(&report, devices, card->name, card, 1);
-
-		/* A container sees every card in sysfs, and would otherwise choose the first. */
-		report_add_text(&report, report_add(&report, edits, "env", json_object_new_array()),
-				NULL, FORMATTED("TESSERA_DEVICE=%s", card->name));
-	}
+	for (const struct card *card = cards->items; card < cards->items + cards->count; card++)
+		add_device(&report, devices, card->name, card, 1);
 	add_device(&report, devices, "all", cards->items, cards->count);
 	return path ? report_save(&report, path) : report_finish(&report);
 }

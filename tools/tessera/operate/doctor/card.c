@@ -165,21 +165,38 @@ static void explain_denial(struct exam *exam, const char *path, const struct sta
 			  FORMATTED("sudo usermod -aG %s $USER, and log in again", name));
 }
 
+static bool any_card_has_a_node(const struct exam *exam)
+{
+	for (size_t i = 0; i < exam->card_count; i++) {
+		const char *node = exam->cards[i].node;
+
+		if (*node && access(FORMATTED(CARD_NODE, node), F_OK) == 0)
+			return true;
+	}
+	return false;
+}
+
 void check_permissions(struct exam *exam)
 {
 	const char *path = FORMATTED(CARD_NODE, exam->card->node);
 	struct stat node;
+	int errnum;
 
 	if (!*exam->card->node)
 		return;
 	/* This also asks a container's device controller, with EPERM for a no. */
-	if (faccessat(AT_FDCWD, path, R_OK | W_OK, AT_EACCESS) == 0)
+	errnum = faccessat(AT_FDCWD, path, R_OK | W_OK, AT_EACCESS) ? errno : 0;
+	if (!errnum)
 		exam_find(exam, VERDICT_OK, FORMATTED("this user may open %s", path), NULL);
-	else if (errno == EACCES && stat(path, &node) == 0)
+	else if (errnum == EACCES && stat(path, &node) == 0)
 		explain_denial(exam, path, &node);
+	else if (errnum == ENOENT && any_card_has_a_node(exam))
+		exam_find(exam, VERDICT_NOTE,
+			  FORMATTED("there is no %s here, so programs use the other cards", path),
+			  FORMATTED("start the container with --device %s", path));
 	else
 		exam_find(
-			exam, VERDICT_FAULT, FORMATTED("%s: %s", path, strerror(errno)),
+			exam, VERDICT_FAULT, FORMATTED("%s: %s", path, strerror(errnum)),
 			FORMATTED(
 				"start the container with --device %s; outside one, mount devtmpfs on /dev",
 				path));

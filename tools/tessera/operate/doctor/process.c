@@ -35,22 +35,22 @@ void check_embedded(struct exam *exam)
 void check_default_device(struct exam *exam)
 {
 	const char *chosen = getenv("TESSERA_DEVICE");
-	bool known = false;
-	char **names = NULL;
+	struct tsr_device *device = NULL;
+	struct tsr_error *error;
 
 	if (!chosen || !*chosen)
 		return;
-	tsr_error_destroy(tsr_device_list(&names));
-	for (char **name = names; name && *name; name++)
-		known |= strcmp(*name, chosen) == 0;
-	free(names);
-	if (known)
-		exam_find(exam, VERDICT_OK, FORMATTED("TESSERA_DEVICE chooses %s", chosen), NULL);
-	else
+	/* Why a device that exists cannot be opened is the question of the checks before. */
+	error = tsr_device_open(chosen, NULL, &device);
+	if (error && tsr_error_code(error) == TSR_NOT_FOUND)
 		exam_find(
 			exam, VERDICT_FAULT,
 			FORMATTED("TESSERA_DEVICE is \"%s\", and there is no such device", chosen),
 			"unset it, or give it a name from tessera list");
+	else
+		exam_find(exam, VERDICT_OK, FORMATTED("TESSERA_DEVICE chooses %s", chosen), NULL);
+	tsr_error_destroy(error);
+	tsr_device_close(device);
 }
 
 /* The capability counts only in the first user namespace, which maps every user to itself. */
