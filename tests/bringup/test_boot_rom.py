@@ -7,7 +7,7 @@ FIRMWARE_PATH = "/sys/module/firmware_class/parameters/path"
 
 
 def details(report):
-    return {rung["name"]: f"{rung['result']}: {rung['detail']}" for rung in report["rungs"]}
+    return {rung["name"]: f"{rung['status']}: {rung['detail']}" for rung in report["rungs"]}
 
 
 def test_a_rom_that_waits_is_healthy_and_its_memory_is_tested(rom_guest):

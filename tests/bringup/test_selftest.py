@@ -12,14 +12,14 @@ LADDER = [*BARE, *DRIVER, "tensor", *ENGINES]
 
 
 def having(report, result):
-    return [rung["name"] for rung in report["rungs"] if rung["result"] == result]
+    return [rung["name"] for rung in report["rungs"] if rung["status"] == result]
 
 
 def stops_at(guest, name, finding, advice, options="", user=""):
     report = guest.json(f"{user} tessera selftest {options}", status=1)
-    assert not report["passed"]
+    assert not report["ok"]
     assert having(report, "failed") == [name], report
-    assert having(report, "not reached") == LADDER[LADDER.index(name) + 1 :]
+    assert having(report, "not_reached") == LADDER[LADDER.index(name) + 1 :]
     rung = report["rungs"][LADDER.index(name)]
     assert re.search(finding, rung["detail"])
     assert advice in rung["look_at"]
@@ -132,7 +132,7 @@ def test_a_doorbell_that_reaches_nothing_stops_at_doorbell(bare):
 def test_a_good_card_passes_and_is_not_disturbed(bound):
     resets = bound.inject("resets")
     report = bound.json("tessera selftest --full")
-    assert (report["passed"], report["device"], report["location"]) == (
+    assert (report["ok"], report["device"], report["location"]) == (
         True,
         "accel0",
         bound.address,

@@ -43,15 +43,17 @@ def test_a_card_that_is_not_there_is_named(tessera, command):
 
 def test_selftest_tries_each_engine_of_the_embedded_device(tessera, checkout):
     report = json.loads(tessera("selftest", "--json"))
-    assert (report["device"], report["passed"]) == ("embedded", True)
+    assert (report["device"], report["ok"]) == ("embedded", True)
     isa = (checkout / "uapi/tessera/isa.h").read_text()
     operations = re.findall(r"^\tTSR_ISA_(\w+),$", isa, re.MULTILINE)
     engines = operations[operations.index("COPY") : operations.index("NUM_OPS")]
     assert [rung["name"].upper() for rung in report["rungs"]] == ["TENSOR", *engines]
-    assert all(rung["result"] == "passed" and rung["detail"] for rung in report["rungs"])
+    assert all(rung["status"] == "passed" and rung["detail"] for rung in report["rungs"])
 
 
-def test_selftest_has_colour_and_progress_only_on_a_terminal(tessera):
+def test_selftest_has_colour_and_progress_only_on_a_terminal(tessera, monkeypatch):
+    monkeypatch.setenv("TERM", "linux")
+    monkeypatch.delenv("NO_COLOR", raising=False)
     assert not re.search("[\r\033]", tessera("selftest"))
     ours, theirs = pty.openpty()
     tessera("selftest", stdout=theirs)

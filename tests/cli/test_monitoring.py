@@ -6,7 +6,7 @@ import re
 
 import pyte
 import pytest
-from guest import CARD, NOBODY, WITHOUT_CARDS, apart
+from guest import CARD, NOBODY, OTHER_CARD, WITHOUT_CARDS, apart
 from prometheus_client.parser import text_string_to_metric_families
 
 MIB = 1 << 20
@@ -76,6 +76,14 @@ def test_another_user_sees_the_load_and_is_told_what_is_hidden(guest):
     card = guest.json(f"{NOBODY} tessera list", status=1)["devices"][0]
     assert card["state"] == "running"
     assert "permission denied" in card["error"]
+
+
+@pytest.mark.parametrize("name", ["1", OTHER_CARD, "02:00.0"])
+def test_a_card_may_be_named_by_its_index_or_address(guest, name):
+    for command in "top --interval 0.01", "list":
+        (card,) = guest.json(f"tessera {command} --device {name}")["devices"]
+        assert (card["name"], card["state"]) == ("accel1", "running")
+    assert OTHER_CARD in guest.run(f"tessera pci --device {name}")
 
 
 def test_a_series_of_reports_in_json_is_a_line_each(guest):
@@ -169,6 +177,7 @@ def test_reset_refuses_to_guess_and_says_what_it_needs(guest):
     assert "name one with --device" in guest.run("tessera reset", status=1)
     assert 'no card "accel7"' in guest.run("TESSERA_DEVICE=accel7 tessera reset", status=1)
     assert "name a card" in guest.run("tessera reset --device embedded", status=1)
+    assert "name a card" in guest.run("tessera reset --device 2", status=1)
     assert "sudo" in guest.run(f"{NOBODY} tessera reset --device accel0", status=1)
     powerless = "setpriv --bounding-set=-sys_admin tessera reset --device accel0"
     assert "CAP_SYS_ADMIN" in guest.run(powerless, status=1)

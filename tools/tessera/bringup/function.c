@@ -11,6 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bringup/naming.h"
 #include "fault.h"
 
 #define HEADER_SIZE 64 /* all that the kernel shows of configuration space, except to root */
@@ -206,14 +207,9 @@ struct tsr_error *functions_find(struct function **functions, size_t *count)
 
 static bool is_called(const struct function *function, const char *name)
 {
-	static const char first_domain[] = "0000:";
-	size_t skip = strlen(first_domain);
-
 	if (!name)
 		return *function->node;
-	return !strcmp(name, function->node) || !strcasecmp(name, function->address) ||
-	       (!strncmp(function->address, first_domain, skip) &&
-		!strcasecmp(name, function->address + skip));
+	return !strcmp(name, function->node) || naming_is_address(name, function->address);
 }
 
 static const struct function *pick(const char *name, const struct function *all, size_t count)
@@ -230,12 +226,15 @@ static const struct function *pick(const char *name, const struct function *all,
 
 struct tsr_error *function_choose(const char *name, struct function *function)
 {
+	const char *wanted = naming_resolve(name ?: "0", TEXT_ROOM);
 	const struct function *chosen;
 	struct function *all;
 	size_t count;
 
 	TRY(functions_find(&all, &count));
-	chosen = pick(name, all, count);
+	chosen = pick(wanted, all, count);
+	if (!chosen && !name)
+		chosen = pick(NULL, all, count);
 	if (chosen)
 		*function = *chosen;
 	free(all);
@@ -255,5 +254,5 @@ const char *function_name(const char *option)
 {
 	const char *name = getenv("TESSERA_DEVICE");
 
-	return option ?: name && *name && strcmp(name, "embedded") != 0 ? name : NULL;
+	return option ?: name && *name && !naming_is_embedded(name) ? name : NULL;
 }

@@ -15,7 +15,8 @@ register_table = custom_target(
 bringup_ladder_dep = declare_dependency(
   sources: [
     register_table,
-    files('control.c', 'function.c', 'kernel_log.c', 'ladder.c', 'patterns.c', 'registers.c'),
+    files('control.c', 'function.c', 'kernel_log.c', 'ladder.c', 'naming.c'),
+    files('patterns.c', 'registers.c'),
   ],
   include_directories: uapi_inc,
   dependencies: [libpci, libdrm],

@@ -7,6 +7,7 @@
 
 #include "bringup/kernel_log.h"
 #include "bringup/ladder.h"
+#include "bringup/naming.h"
 #include "command.h"
 #include "fault.h"
 #include "report.h"
@@ -23,12 +24,12 @@ enum result {
 };
 
 static const struct {
-	const char *word, *colour;
+	const char *word, *in_json, *colour;
 } results[NUM_RESULTS] = {
-	[PASSED] = { "passed", "\033[32m" },
-	[SKIPPED] = { "skipped", "\033[33m" },
-	[FAILED] = { "failed", "\033[1;31m" },
-	[NOT_REACHED] = { "not reached", "" },
+	[PASSED] = { "passed", "passed", "\033[32m" },
+	[SKIPPED] = { "skipped", "skipped", "\033[33m" },
+	[FAILED] = { "failed", "failed", "\033[1;31m" },
+	[NOT_REACHED] = { "not reached", "not_reached", "" },
 };
 
 struct climb {
@@ -55,11 +56,11 @@ static void tell(struct climb *climb, const char *name, enum result result, cons
 		return;
 	}
 	row = report_add(report, climb->rungs, NULL, json_object_new_object());
-	report_add(report, row, "name", json_object_new_string(name));
-	report_add(report, row, "result", json_object_new_string(results[result].word));
-	report_add(report, row, "detail", json_object_new_string(detail));
+	report_add_text(report, row, "name", name);
+	report_add_text(report, row, "status", results[result].in_json);
+	report_add_text(report, row, "detail", detail);
 	if (result == FAILED)
-		report_add(report, row, "look_at", json_object_new_string(climb->ladder.look_at));
+		report_add_text(report, row, "look_at", climb->ladder.look_at);
 }
 
 static void step(struct climb *climb, const struct rung *rung)
@@ -107,10 +108,9 @@ static struct tsr_error *choose(struct ladder *ladder, const char *name, const c
 {
 	struct tsr_error *error;
 
-	name = name ?: getenv("TESSERA_DEVICE");
 	ladder->name = name;
 	*note = "";
-	if (name && !strncmp(name, EMBEDDED, strlen(EMBEDDED)))
+	if (name && naming_is_embedded(name))
 		return NULL;
 	error = function_choose(name && *name ? name : NULL, &ladder->function);
 	ladder->name = ladder->function.node;
@@ -132,8 +132,8 @@ static void begin(struct climb *climb, const char *note)
 		return;
 	}
 	report_start(report);
-	report_add(report, report->root, "device", json_object_new_string(name));
-	report_add(report, report->root, "location", json_object_new_string(address));
+	report_add_text(report, report->root, "device", name);
+	report_add_text(report, report->root, "location", address);
 	climb->rungs = report_add(report, report->root, "rungs", json_object_new_array());
 }
 
@@ -143,7 +143,7 @@ static struct tsr_error *end(struct climb *climb)
 	struct tsr_error *error = NULL;
 
 	if (climb->json) {
-		report_add(report, report->root, "passed", json_object_new_boolean(!climb->broken));
+		report_add(report, report->root, "ok", json_object_new_boolean(!climb->broken));
 		error = report_finish(report);
 	} else {
 		for (int result = 0; result < NUM_RESULTS; result++) {
@@ -167,12 +167,13 @@ static struct tsr_error *selftest(const struct settings *settings)
 			    .session.fd = -1,
 			    .shows_progress = terminal },
 		.json = settings->json,
-		.coloured = terminal && !getenv("NO_COLOR"),
+		.coloured = terminal && text_may_colour(),
 	};
 	struct ladder *ladder = &climb.ladder;
+	const char *name = naming_resolve(settings->device ?: getenv("TESSERA_DEVICE"), TEXT_ROOM);
 	const char *note;
 
-	TRY(choose(ladder, settings->device, &note));
+	TRY(choose(ladder, name, &note));
 	begin(&climb, note);
 	if (*ladder->function.address) {
 		ladder->resets = function_number(&ladder->function, "counters/resets");

@@ -10,10 +10,9 @@
 
 #include <tessera/device.h>
 
+#include "bringup/naming.h"
 #include "fault.h"
 #include "operate/pseudo_file.h"
-
-#define EMBEDDED "embedded"
 
 static const char *const number_files[CARD_NUMBERS] = {
 	[CARD_MEMORY_TOTAL] = "memory_total",
@@ -57,8 +56,9 @@ static bool read_card(struct card *card, const char *name)
 	return read_word(card, "state", card->state);
 }
 
-struct tsr_error *cards_read(struct cards *cards, const char *only)
+struct tsr_error *cards_read(struct cards *cards, const char *given)
 {
+	const char *only = naming_resolve(given, TEXT_ROOM);
 	size_t most = 1;
 	char **names;
 
@@ -68,15 +68,18 @@ struct tsr_error *cards_read(struct cards *cards, const char *only)
 		most++;
 	cards->items = calloc(most, sizeof(*cards->items));
 	for (char **name = names; cards->items && *name; name++) {
-		if (strcmp(*name, EMBEDDED) != 0 && (!only || strcmp(*name, only) == 0))
-			cards->count += read_card(&cards->items[cards->count], *name);
+		struct card *card = &cards->items[cards->count];
+
+		if (!naming_is_embedded(*name) && read_card(card, *name))
+			cards->count += !only || strcmp(*name, only) == 0 ||
+					naming_is_address(only, card->location);
 	}
 	free(names);
 	if (!cards->items)
 		return fault_no_memory();
 	if (!only || cards->count)
 		return NULL;
-	if (strcmp(only, EMBEDDED) == 0)
+	if (naming_is_embedded(only))
 		return tsr_error_create(
 			TSR_UNSUPPORTED,
 			"the embedded device is part of each process that uses it: name a card with --device");

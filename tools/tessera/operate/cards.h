@@ -43,8 +43,8 @@ struct cards {
 	size_t count;
 };
 
-/* All of them, or the one called @only if that is not NULL. */
-struct tsr_error *cards_read(struct cards *cards, const char *only);
+/* All of them, or, unless @given is NULL, the one with that name, index or address. */
+struct tsr_error *cards_read(struct cards *cards, const char *given);
 
 /* The one that --device or TESSERA_DEVICE names, or else the only one. */
 struct tsr_error *cards_choose(const char *option, struct card *card);
