@@ -7,7 +7,7 @@
 #include "core/verify.h"
 
 /* Returns the flaw, if any. */
-static inline int verify_whole(struct tsr_fw_code *code, const void *bytes, size_t size,
+static inline int verify_whole(struct tsr_isa_tables *code, const void *bytes, size_t size,
 			       uint32_t *where)
 {
 	struct tsr_fw_verifier verifier;

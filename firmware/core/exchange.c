@@ -29,8 +29,8 @@ static struct tsr_hw_fault start_message(struct tsr_fw_run *run, const struct ts
 
 	message->peer = (uint32_t)peer;
 	binding = instr->target + 2 * (uint64_t)peer + !sends;
-	if (binding < program->header->num_bindings &&
-	    program->bindings[binding].kind ==
+	if (binding < program->code.header->num_bindings &&
+	    program->code.bindings[binding].kind ==
 		    (sends ? TSR_ISA_BIND_TO_PEER : TSR_ISA_BIND_FROM_PEER))
 		message->channel = (struct tsr_fw_channel *)(void *)run->bindings[binding];
 	/* An end that has failed may have stopped anywhere in a message. */

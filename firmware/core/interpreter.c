@@ -98,8 +98,8 @@ enum tsr_fw_outcome tsr_fw_interpret(struct tsr_fw_run *run, struct tsr_fw_budge
 {
 	const struct tsr_fw_program *program = run->program;
 
-	while (run->pc < program->header->num_instrs) {
-		const struct tsr_isa_instr *instr = &program->instrs[run->pc];
+	while (run->pc < program->code.header->num_instrs) {
+		const struct tsr_isa_instr *instr = &program->code.instrs[run->pc];
 		uint32_t next = run->pc + 1;
 		enum tsr_fw_outcome outcome;
 

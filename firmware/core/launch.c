@@ -48,12 +48,12 @@ static struct tsr_hw_fault bind(struct tsr_fw_run *run, uint32_t index,
 				const struct tsr_hw_binding *entry)
 {
 	const struct tsr_fw_program *program = run->program;
-	const struct tsr_isa_header *header = program->header;
+	const struct tsr_isa_header *header = program->code.header;
 
 	if (entry->reserved)
 		return tsr_fw_fault(TSR_HW_BAD_TABLE, 0);
 	if (index < header->num_bindings) {
-		const struct tsr_isa_binding *declared = &program->bindings[index];
+		const struct tsr_isa_binding *declared = &program->code.bindings[index];
 
 		if (!is_channel(declared))
 			return bind_memory(run, entry, declared->size,
@@ -105,12 +105,12 @@ struct tsr_hw_fault tsr_fw_launch_start(struct tsr_fw_run *run, bool bounded)
 	if (!object || !object->ready)
 		return tsr_fw_fault(TSR_HW_BAD_ID, command->launch.program);
 	program = object->program;
-	count = program->header->num_bindings + !!program->workspace_size +
+	count = program->code.header->num_bindings + !!program->workspace_size +
 		!!(command->flags & TSR_HW_LAUNCH_PROFILE);
 	if (command->launch.count != count)
 		return tsr_fw_fault(TSR_HW_BAD_TABLE, count);
-	for (uint32_t i = 0; i < program->header->num_bindings; i++)
-		channels += is_channel(&program->bindings[i]);
+	for (uint32_t i = 0; i < program->code.header->num_bindings; i++)
+		channels += is_channel(&program->code.bindings[i]);
 	if (channels && bounded)
 		return tsr_fw_fault(TSR_HW_UNBOUNDED, 0);
 

@@ -40,7 +40,7 @@ static enum tsr_verdict plan_instr(const struct tsr_engines *engines, struct tsr
 /* Returns the flaw, if any. Lack of memory is left marked in the arena. */
 static int plan_next(struct loaded *loaded, const struct tsr_engines *engines)
 {
-	const struct tsr_fw_code *code = &loaded->verifier.code;
+	const struct tsr_isa_tables *code = &loaded->verifier.code;
 	const struct tsr_isa_instr *instr = &code->instrs[loaded->planned];
 	struct tsr_task task = {
 		.instr = instr,
@@ -77,7 +77,7 @@ struct tsr_fw_program *tsr_fw_program_create(struct tsr_fw_heap *heap, void *cod
 {
 	struct tsr_fw_arena arena = { .heap = heap };
 	struct tsr_fw_verifier verifier;
-	const struct tsr_fw_code *tables = &verifier.code;
+	const struct tsr_isa_tables *tables = &verifier.code;
 	int flaw = tsr_fw_verify_begin(&verifier, code, size);
 	struct loaded *loaded = flaw ? NULL : tsr_fw_arena_alloc(&arena, sizeof(*loaded));
 	struct tsr_job *jobs =
@@ -92,15 +92,7 @@ struct tsr_fw_program *tsr_fw_program_create(struct tsr_fw_heap *heap, void *cod
 	}
 	*loaded =
 		(struct loaded){ .arena = arena, .code = code, .verifier = verifier, .jobs = jobs };
-	loaded->program = (struct tsr_fw_program){
-		.header = tables->header,
-		.bindings = tables->bindings,
-		.instrs = tables->instrs,
-		.views = tables->views,
-		.dims = tables->dims,
-		.indices = tables->indices,
-		.jobs = jobs,
-	};
+	loaded->program = (struct tsr_fw_program){ .code = *tables, .jobs = jobs };
 	return &loaded->program;
 }
 
@@ -119,9 +111,9 @@ bool tsr_fw_program_prepare(struct tsr_fw_program *program, const struct tsr_eng
 		if (verifier->checked < verifier->total) {
 			flaw = tsr_fw_verify_next(verifier, &where);
 			done += sizeof(struct tsr_isa_view) + verifier->unshared - before;
-		} else if (loaded->planned < program->header->num_instrs) {
+		} else if (loaded->planned < program->code.header->num_instrs) {
 			where = loaded->planned;
-			done += tsr_fw_unshared_size(&verifier->code, &program->instrs[where]);
+			done += tsr_fw_unshared_size(&verifier->code, &program->code.instrs[where]);
 			flaw = plan_next(loaded, engines);
 		} else {
 			return true;
@@ -155,7 +147,7 @@ void tsr_fw_program_locate(const struct tsr_fw_program *program, const struct ts
 			   char *const *bindings, char **operands)
 {
 	for (int i = 0; i < instr->num_inputs + instr->num_outputs; i++) {
-		const struct tsr_isa_view *view = &program->views[instr->first_view + i];
+		const struct tsr_isa_view *view = &program->code.views[instr->first_view + i];
 		uint32_t scalars = view->num_indices;
 		int64_t position = view->offset;
 
@@ -164,8 +156,8 @@ void tsr_fw_program_locate(const struct tsr_fw_program *program, const struct ts
 			scalars = 0;
 		for (uint32_t j = 0; j < scalars; j++) {
 			const struct tsr_isa_index *index =
-				&program->indices[view->first_index + j];
-			const struct tsr_isa_view *source = &program->views[index->view];
+				&program->code.indices[view->first_index + j];
+			const struct tsr_isa_view *source = &program->code.views[index->view];
 			int64_t value = tsr_element_read_index(
 				element_at(bindings, source, source->offset), source->type);
 
@@ -178,10 +170,10 @@ void tsr_fw_program_locate(const struct tsr_fw_program *program, const struct ts
 
 uint64_t tsr_fw_program_view_size(const struct tsr_fw_program *program, uint32_t view)
 {
-	const struct tsr_isa_view *dense = &program->views[view];
+	const struct tsr_isa_view *dense = &program->code.views[view];
 	uint64_t size = tsr_elements[dense->type].size;
 
 	for (uint32_t i = 0; i < dense->rank; i++)
-		size *= program->dims[dense->first_dim + i].size;
+		size *= program->code.dims[dense->first_dim + i].size;
 	return size;
 }

@@ -13,12 +13,7 @@
 
 /* Nothing in it changes after loading, so any number of launches can share it. */
 struct tsr_fw_program {
-	const struct tsr_isa_header *header;
-	const struct tsr_isa_binding *bindings;
-	const struct tsr_isa_instr *instrs;
-	const struct tsr_isa_view *views;
-	const struct tsr_isa_dim *dims;
-	const struct tsr_isa_index *indices;
+	struct tsr_isa_tables code;
 	/* One for each instruction; zeroed for control, channels and a COMPOSITE that none took. */
 	const struct tsr_job *jobs;
 	uint64_t workspace_size;

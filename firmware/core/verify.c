@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-static int find_tables(struct tsr_fw_code *code, const void *bytes, size_t size)
+static int find_tables(struct tsr_isa_tables *code, const void *bytes, size_t size)
 {
 	const struct tsr_isa_header *header = bytes;
 
@@ -47,7 +47,7 @@ static uint64_t view_size(const struct tsr_isa_view *view)
 	return sizeof(*view) + view->rank * sizeof(struct tsr_isa_dim);
 }
 
-uint64_t tsr_fw_unshared_size(const struct tsr_fw_code *code, const struct tsr_isa_instr *instr)
+uint64_t tsr_fw_unshared_size(const struct tsr_isa_tables *code, const struct tsr_isa_instr *instr)
 {
 	uint64_t size = sizeof(*instr) + instr->num_vops * sizeof(*code->vops);
 
@@ -79,7 +79,7 @@ int tsr_fw_verify_begin(struct tsr_fw_verifier *verifier, const void *bytes, siz
 
 int tsr_fw_verify_next(struct tsr_fw_verifier *verifier, uint32_t *where)
 {
-	const struct tsr_fw_code *code = &verifier->code;
+	const struct tsr_isa_tables *code = &verifier->code;
 	uint64_t i = verifier->checked++;
 	int flaw;
 

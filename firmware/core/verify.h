@@ -7,17 +7,6 @@
 
 #include <tessera/isa.h>
 
-/* The tables of some code. */
-struct tsr_fw_code {
-	const struct tsr_isa_header *header;
-	const struct tsr_isa_binding *bindings;
-	const struct tsr_isa_instr *instrs;
-	const struct tsr_isa_view *views;
-	const struct tsr_isa_dim *dims;
-	const struct tsr_isa_index *indices;
-	const struct tsr_isa_vop *vops;
-};
-
 /* The vector types that a kernel must take and give. */
 struct tsr_fw_signature {
 	unsigned int num_inputs;
@@ -28,7 +17,7 @@ struct tsr_fw_signature {
 
 /* A verification in progress. */
 struct tsr_fw_verifier {
-	struct tsr_fw_code code;
+	struct tsr_isa_tables code;
 	size_t size;
 	uint64_t checked; /* of the bindings, views and instructions, in that order */
 	uint64_t total;
@@ -44,12 +33,12 @@ int tsr_fw_verify_begin(struct tsr_fw_verifier *verifier, const void *bytes, siz
 int tsr_fw_verify_next(struct tsr_fw_verifier *verifier, uint32_t *where);
 
 /* The bytes that a verified instruction would take if it shared nothing: a measure of its cost. */
-uint64_t tsr_fw_unshared_size(const struct tsr_fw_code *code, const struct tsr_isa_instr *instr);
+uint64_t tsr_fw_unshared_size(const struct tsr_isa_tables *code, const struct tsr_isa_instr *instr);
 
 /* The checks, which return the same. An instruction is checked after every view has passed. */
-int tsr_fw_verify_view(const struct tsr_fw_code *code, const struct tsr_isa_view *view);
-int tsr_fw_verify_instr(const struct tsr_fw_code *code, const struct tsr_isa_instr *instr);
-int tsr_fw_verify_kernel(const struct tsr_fw_code *code, const struct tsr_isa_instr *instr,
+int tsr_fw_verify_view(const struct tsr_isa_tables *code, const struct tsr_isa_view *view);
+int tsr_fw_verify_instr(const struct tsr_isa_tables *code, const struct tsr_isa_instr *instr);
+int tsr_fw_verify_kernel(const struct tsr_isa_tables *code, const struct tsr_isa_instr *instr,
 			 const struct tsr_fw_signature *signature);
 
 #endif

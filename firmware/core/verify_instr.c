@@ -7,7 +7,7 @@
 #define ENDS_WITH_ZERO(string) (!(string)[sizeof(string) - 1])
 
 struct check {
-	const struct tsr_fw_code *code;
+	const struct tsr_isa_tables *code;
 	const struct tsr_isa_instr *instr;
 	const struct tsr_isa_view *in;
 	const struct tsr_isa_view *out;
@@ -344,7 +344,7 @@ static const struct rule {
 	[TSR_ISA_FFT] = { check_fft, ENGINE, 0 },
 };
 
-static bool is_well_formed(const struct tsr_fw_code *code, const struct tsr_isa_instr *instr)
+static bool is_well_formed(const struct tsr_isa_tables *code, const struct tsr_isa_instr *instr)
 {
 	unsigned int operands = instr->num_inputs + instr->num_outputs;
 	const struct rule *rule;
@@ -365,7 +365,7 @@ static bool is_well_formed(const struct tsr_fw_code *code, const struct tsr_isa_
 
 static void check_operand(struct check *check, const struct tsr_isa_view *view)
 {
-	const struct tsr_fw_code *code = check->code;
+	const struct tsr_isa_tables *code = check->code;
 	bool output = view >= check->out;
 	bool by_batch = check->instr->op == (output ? TSR_ISA_SCATTER : TSR_ISA_GATHER);
 
@@ -385,7 +385,7 @@ static void check_operand(struct check *check, const struct tsr_isa_view *view)
 	}
 }
 
-int tsr_fw_verify_instr(const struct tsr_fw_code *code, const struct tsr_isa_instr *instr)
+int tsr_fw_verify_instr(const struct tsr_isa_tables *code, const struct tsr_isa_instr *instr)
 {
 	struct check check = { .code = code, .instr = instr };
 

@@ -72,7 +72,7 @@ static bool is_well_typed(const struct tsr_isa_vop *vop, const uint8_t *of,
 	}
 }
 
-int tsr_fw_verify_kernel(const struct tsr_fw_code *code, const struct tsr_isa_instr *instr,
+int tsr_fw_verify_kernel(const struct tsr_isa_tables *code, const struct tsr_isa_instr *instr,
 			 const struct tsr_fw_signature *signature)
 {
 	const struct tsr_isa_vop *vops = code->vops + instr->first_vop;

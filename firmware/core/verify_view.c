@@ -23,7 +23,7 @@ static bool extend(struct span *span, int64_t steps, int64_t stride)
 	       !__builtin_add_overflow(*end, reach, end);
 }
 
-static bool is_well_formed(const struct tsr_fw_code *code, const struct tsr_isa_view *view)
+static bool is_well_formed(const struct tsr_isa_tables *code, const struct tsr_isa_view *view)
 {
 	const struct tsr_isa_header *header = code->header;
 
@@ -39,7 +39,7 @@ static bool is_well_formed(const struct tsr_fw_code *code, const struct tsr_isa_
 }
 
 /* The index's own view has its turn like any other. */
-static bool is_index(const struct tsr_fw_code *code, const struct tsr_isa_index *index)
+static bool is_index(const struct tsr_isa_tables *code, const struct tsr_isa_index *index)
 {
 	const struct tsr_isa_view *view;
 
@@ -51,7 +51,7 @@ static bool is_index(const struct tsr_fw_code *code, const struct tsr_isa_index 
 	       !tsr_elements[view->type].is_float;
 }
 
-int tsr_fw_verify_view(const struct tsr_fw_code *code, const struct tsr_isa_view *view)
+int tsr_fw_verify_view(const struct tsr_isa_tables *code, const struct tsr_isa_view *view)
 {
 	struct span span = { view->offset, view->offset }, allowed = { -IOTA_LIMIT, IOTA_LIMIT };
 	int64_t elements = 1;

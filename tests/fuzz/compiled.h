@@ -20,7 +20,7 @@ static _Noreturn void give_up(const char *what, const char *detail)
 
 static void describe_program(const struct tsr_program *program, bool must_verify)
 {
-	struct tsr_fw_code code;
+	struct tsr_isa_tables code;
 	uint32_t where = 0;
 	char text[512];
 	int flaw = verify_whole(&code, program->code, program->info.code_size, &where);

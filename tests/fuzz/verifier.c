@@ -74,12 +74,12 @@ static void launch(struct tsr_fw_run *run, char *scratch)
 	const struct tsr_fw_program *program = run->program;
 	int64_t spent = 0;
 
-	for (uint32_t i = 0; i < program->header->num_bindings; i++)
-		run->bindings[i] = noise(program->bindings[i].size);
+	for (uint32_t i = 0; i < program->code.header->num_bindings; i++)
+		run->bindings[i] = noise(program->code.bindings[i].size);
 	run->workspace = noise(program->workspace_size);
-	for (int i = 0; i < MAX_STEPS && spent < MAX_NS && run->pc < program->header->num_instrs;
-	     i++) {
-		const struct tsr_isa_instr *instr = &program->instrs[run->pc];
+	for (int i = 0;
+	     i < MAX_STEPS && spent < MAX_NS && run->pc < program->code.header->num_instrs; i++) {
+		const struct tsr_isa_instr *instr = &program->code.instrs[run->pc];
 		/* So little that it does one thing, and never reaches a channel by itself. */
 		struct tsr_fw_budget budget = { .left = 1, .scratch = scratch };
 
@@ -100,11 +100,11 @@ static void launch_twice(const struct tsr_fw_program *program)
 	static char *scratch;
 	char *bindings[2][MAX_BINDINGS];
 	struct tsr_fw_run runs[2];
-	uint32_t count = program->header->num_bindings;
+	uint32_t count = program->code.header->num_bindings;
 	uint64_t memory = program->workspace_size;
 
 	for (uint32_t i = 0; i < count; i++)
-		memory += program->bindings[i].size;
+		memory += program->code.bindings[i].size;
 	if (count > MAX_BINDINGS || memory > MAX_MEMORY)
 		return;
 	if (!scratch)
@@ -118,7 +118,7 @@ static void launch_twice(const struct tsr_fw_program *program)
 	if (memcmp(runs[0].workspace, runs[1].workspace, program->workspace_size) != 0)
 		abort();
 	for (uint32_t i = 0; i < count; i++) {
-		if (memcmp(bindings[0][i], bindings[1][i], program->bindings[i].size) != 0)
+		if (memcmp(bindings[0][i], bindings[1][i], program->code.bindings[i].size) != 0)
 			abort();
 		free(bindings[0][i]);
 		free(bindings[1][i]);
@@ -146,7 +146,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 }
 
 /* Gives each binding exactly the size that its views need, as far as that can be worked out. */
-static void fit_bindings(const struct tsr_fw_code *code)
+static void fit_bindings(const struct tsr_isa_tables *code)
 {
 	struct tsr_isa_binding *bindings = (void *)code->bindings;
 
@@ -174,7 +174,7 @@ static void fit_bindings(const struct tsr_fw_code *code)
 }
 
 /* Operands must agree in shape, which changing bytes one at a time would hardly ever keep. */
-static void reshape(const struct tsr_fw_code *code, unsigned int *seed)
+static void reshape(const struct tsr_isa_tables *code, unsigned int *seed)
 {
 	struct tsr_isa_dim *dims = (void *)code->dims;
 	struct tsr_isa_dim *chosen = &dims[rand_r(seed) % code->header->num_dims];
@@ -196,7 +196,7 @@ static void reshape(const struct tsr_fw_code *code, unsigned int *seed)
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned int seed)
 {
-	struct tsr_fw_code code;
+	struct tsr_isa_tables code;
 	uint32_t where;
 
 	if (rand_r(&seed) % 4 == 0 && !verify_whole(&code, data, size, &where) &&

@@ -371,6 +371,17 @@ struct tsr_isa_composite {
 	  (num_attributes) * sizeof(struct tsr_isa_attribute)) / \
 	 sizeof(struct tsr_isa_vop))
 
+/* Where the tables of some code are, for whoever reads it. This is no part of the code. */
+struct tsr_isa_tables {
+	const struct tsr_isa_header *header;
+	const struct tsr_isa_binding *bindings;
+	const struct tsr_isa_instr *instrs;
+	const struct tsr_isa_view *views;
+	const struct tsr_isa_dim *dims;
+	const struct tsr_isa_index *indices;
+	const struct tsr_isa_vop *vops;
+};
+
 /* Why the verifier refused code. */
 enum tsr_isa_flaw {
 	TSR_ISA_FLAW_HEADER = 1, /* the magic number, or counts that do not match the size */

@@ -75,7 +75,7 @@ static struct tsr_program *check(const char *text)
 
 static int64_t multiplications(const struct tsr_program *program)
 {
-	const struct tsr_code_tables *code = &program->store->code;
+	const struct tsr_isa_tables *code = &program->store->code;
 	int64_t total = 0;
 
 	for (size_t i = 0; i < program->info.instruction_count; i++) {
@@ -261,7 +261,7 @@ static void tiled_arguments_are_multiplied_where_they_lie(void **state)
 static int64_t pitch_of_weights(const char *text)
 {
 	struct tsr_program *program = check(text);
-	const struct tsr_code_tables *code = &program->store->code;
+	const struct tsr_isa_tables *code = &program->store->code;
 	int64_t pitch = 0;
 
 	for (size_t i = 0; i < program->info.instruction_count; i++)

@@ -67,7 +67,7 @@ static struct tsr_error *try_compile(const char *text, struct tsr_compile_option
 struct tsr_program *compile_with(const char *text, struct tsr_compile_options options)
 {
 	struct tsr_program *program;
-	struct tsr_fw_code code;
+	struct tsr_isa_tables code;
 	uint32_t where = 0;
 	char line[1024];
 	int flaw;
@@ -237,8 +237,8 @@ void launch_run(struct launch *launch)
 		return;
 	}
 	slice.workspace = allocate(loaded->workspace_size, JUNK);
-	for (uint32_t next = 0; next < loaded->header->num_instrs;) {
-		const struct tsr_isa_instr *instr = &loaded->instrs[next];
+	for (uint32_t next = 0; next < loaded->code.header->num_instrs;) {
+		const struct tsr_isa_instr *instr = &loaded->code.instrs[next];
 		const struct tsr_job *job = &loaded->jobs[next++];
 
 		tsr_fw_program_locate(loaded, instr, launch->memory, operands);

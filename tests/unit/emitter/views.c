@@ -73,7 +73,7 @@ static void a_reshape_that_strides_cannot_express_joins_its_consumer(void **stat
 static void dimensions_that_walk_evenly_are_merged(void **state)
 {
 	struct tsr_program *program = compile(dense);
-	const struct tsr_code_tables *code = &program->store->code;
+	const struct tsr_isa_tables *code = &program->store->code;
 
 	assert_int_equal(code->views[0].rank, 1);
 	assert_int_equal(code->dims[code->views[0].first_dim].size, 24);

@@ -132,7 +132,7 @@ void rig_run(struct rig *rig, const struct tsr_engines *engines, bool shuffled)
 	}
 	slice.workspace = heap_alloc(&rig_heap, program->workspace_size);
 	memset(slice.workspace, shuffled ? 0xff : 0x55, program->workspace_size);
-	tsr_fw_program_locate(program, program->instrs, rig->memory, operands);
+	tsr_fw_program_locate(program, program->code.instrs, rig->memory, operands);
 	for (; slice.phase < program->jobs->num_phases; slice.phase++)
 		run_phase(rig, program->jobs, &slice, program->workspace_size, shuffled);
 	free(slice.workspace);

@@ -270,7 +270,7 @@ static void check_bindings(struct decoder *d)
 static void decode_code(struct decoder *d)
 {
 	struct tsr_program *program = d->program;
-	struct tsr_code_tables *code = &program->store->code;
+	struct tsr_isa_tables *code = &program->store->code;
 
 	enter(d, TSR_SECTION_CODE, "in its device code");
 	program->info.code_size = d->left;

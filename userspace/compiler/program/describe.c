@@ -52,7 +52,7 @@ static void print_binding(FILE *out, const struct tsr_program *program, uint32_t
 static void print_view(FILE *out, const struct tsr_program *program,
 		       const struct tsr_isa_view *view)
 {
-	const struct tsr_code_tables *code = &program->store->code;
+	const struct tsr_isa_tables *code = &program->store->code;
 
 	if (view->type >= TSR_ISA_NUM_TYPES ||
 	    !within(view->first_dim, view->rank, code->header->num_dims)) {
@@ -122,7 +122,7 @@ static void print_composite(FILE *out, const struct tsr_isa_vop *vops, uint32_t 
 static void print_instruction(FILE *out, const struct tsr_program *program,
 			      const struct tsr_isa_instr *instr)
 {
-	const struct tsr_code_tables *code = &program->store->code;
+	const struct tsr_isa_tables *code = &program->store->code;
 	unsigned int count = instr->num_inputs + instr->num_outputs;
 
 	if (instr->op >= TSR_ISA_NUM_OPS ||

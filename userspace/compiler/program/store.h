@@ -21,24 +21,13 @@ struct tsr_stored_piece {
 	uint64_t blob;
 };
 
-/* The tables of device code. Their bounds have been checked, and nothing in them has. */
-struct tsr_code_tables {
-	const struct tsr_isa_header *header;
-	const struct tsr_isa_binding *bindings;
-	const struct tsr_isa_instr *instrs;
-	const struct tsr_isa_view *views;
-	const struct tsr_isa_dim *dims;
-	const struct tsr_isa_index *indices;
-	const struct tsr_isa_vop *vops;
-};
-
 struct tsr_program_store {
 	struct tsr_image image;
 
 	uint64_t flags;
 	const char *source_name, *function;
 
-	struct tsr_code_tables code;
+	struct tsr_isa_tables code; /* their bounds have been checked, and nothing in them has */
 	const struct tsr_stored_location *locations;
 	const char *strings;
 
