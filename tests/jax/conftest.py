@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import textwrap
+import unittest.mock
 
 import pytest
 
@@ -12,6 +13,11 @@ os.environ["JAX_PLATFORMS"] = "tessera,cpu"
 
 import jax
 import numpy as np
+
+# The tests have four devices of each kind. The scripts that they start must ask for several.
+jax.config.update("jax_num_cpu_devices", 4)
+with unittest.mock.patch.dict(os.environ, TESSERA_EMBEDDED_DEVICES="4"):
+    jax.devices()
 
 
 @pytest.fixture

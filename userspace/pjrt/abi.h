@@ -79,6 +79,7 @@ enum pjrt_code {
 	PJRT_NOT_FOUND = 5,
 	PJRT_PERMISSION_DENIED = 7,
 	PJRT_RESOURCE_EXHAUSTED = 8,
+	PJRT_ABORTED = 10,
 	PJRT_OUT_OF_RANGE = 11,
 	PJRT_UNIMPLEMENTED = 12,
 	PJRT_INTERNAL = 13,
@@ -301,6 +302,13 @@ struct pjrt_source {
 	size_t code_size;
 	const char *format;
 	size_t format_size;
+};
+
+/* With no code, the caller is asking for its size. */
+struct pjrt_optimized_args {
+	struct pjrt_head head;
+	struct pjrt_program *program;
+	struct pjrt_source *source;
 };
 
 struct pjrt_compile_args {

@@ -35,12 +35,14 @@ struct pjrt_buffer *pjrt_buffer_create(struct pjrt_device *device, const struct 
 	return buffer;
 }
 
-struct pjrt_buffer *pjrt_buffer_create_like(const struct pjrt_buffer *model)
+struct pjrt_buffer *pjrt_buffer_create_like(struct pjrt_device *device,
+					    const struct pjrt_buffer *model)
 {
 	struct pjrt_buffer *buffer = malloc(model->footprint);
 
 	if (buffer) {
 		memcpy(buffer, model, model->footprint);
+		buffer->device = device;
 		buffer->layout = (const char *)(buffer->dims + buffer->rank);
 	}
 	return buffer;
@@ -78,9 +80,15 @@ void pjrt_buffer_leave(struct pjrt_buffer *buffer)
 static struct tsr_error *allocate(struct pjrt_device *device, const struct tsr_shape *shape,
 				  struct pjrt_buffer **made)
 {
-	struct pjrt_buffer *buffer = pjrt_buffer_create(device, shape);
+	struct pjrt_buffer *buffer;
 	struct tsr_error *error;
 
+	if (!device->device)
+		return tsr_error_create(
+			TSR_INVALID,
+			"device %d belongs to process %d: only that can put arrays on it",
+			device->id, device->host);
+	buffer = pjrt_buffer_create(device, shape);
 	if (!buffer)
 		return pjrt_no_memory();
 	error = shape ? tsr_buffer_create(device->device, shape, &buffer->buffer) : NULL;
@@ -93,13 +101,14 @@ static struct tsr_error *allocate(struct pjrt_device *device, const struct tsr_s
 
 static struct tsr_error *create_uninitialized(struct pjrt_uninitialized_args *args)
 {
+	struct pjrt_device *device = args->memory ? args->memory : args->device;
 	struct tsr_shape *shape = NULL;
 	struct tsr_error *error;
 
 	if (args->type != PJRT_TYPE_TOKEN)
 		PJRT_TRY(pjrt_shape_create(args->type, args->dims, args->rank, args->layout,
 					   &shape));
-	error = allocate(&args->client->device, shape, &args->buffer);
+	error = allocate(device ? device : args->client->local[0], shape, &args->buffer);
 	tsr_shape_destroy(shape);
 	return error;
 }
@@ -128,7 +137,9 @@ static struct tsr_error *create_from_host(struct pjrt_from_host_args *args)
 						 .dims = args->dims,
 						 .rank = args->rank,
 						 .type = args->type,
-						 .layout = args->layout };
+						 .layout = args->layout,
+						 .device = args->device,
+						 .memory = args->memory };
 	struct pjrt_event *done;
 	struct tsr_error *error;
 
@@ -186,13 +197,13 @@ static struct tsr_error *copy_to_host(struct pjrt_to_host_args *args)
 	return error;
 }
 
-static struct tsr_error *duplicate(struct pjrt_buffer *from, struct pjrt_buffer **copy)
+static struct tsr_error *duplicate(struct pjrt_buffer *from, struct pjrt_device *to,
+				   struct pjrt_buffer **copy)
 {
 	struct tsr_event *done = NULL;
 	struct tsr_error *error;
 
-	PJRT_TRY(
-		allocate(from->device, from->buffer ? tsr_buffer_shape(from->buffer) : NULL, copy));
+	PJRT_TRY(allocate(to, from->buffer ? tsr_buffer_shape(from->buffer) : NULL, copy));
 	(*copy)->token = pjrt_event_retain(from->token);
 	error = from->buffer ? tsr_buffer_copy((*copy)->buffer, from->buffer, NULL, &done) : NULL;
 	tsr_event_destroy(done);
@@ -201,13 +212,13 @@ static struct tsr_error *duplicate(struct pjrt_buffer *from, struct pjrt_buffer 
 	return error;
 }
 
-static struct tsr_error *copy_on_device(struct pjrt_derive_args *args)
+static struct tsr_error *copy_to_device(struct pjrt_derive_args *args)
 {
 	struct pjrt_buffer *copy = NULL;
 	struct tsr_error *error;
 
 	PJRT_TRY(pjrt_buffer_enter(args->object));
-	error = duplicate(args->object, &copy);
+	error = duplicate(args->object, args->with, &copy);
 	pjrt_buffer_leave(args->object);
 	if (!error)
 		args->result = copy;
@@ -313,7 +324,7 @@ const struct pjrt_entry pjrt_buffer_entries[] = {
 	PJRT_ENTRY(Buffer_IsOnCpu, is_on_cpu),
 	PJRT_ENTRY(Buffer_ReadyEvent, get_ready_event),
 	PJRT_ENTRY(Buffer_ToHostBuffer, copy_to_host),
-	PJRT_ENTRY(Buffer_CopyToDevice, copy_on_device),
-	PJRT_ENTRY(Buffer_CopyToMemory, copy_on_device),
+	PJRT_ENTRY(Buffer_CopyToDevice, copy_to_device),
+	PJRT_ENTRY(Buffer_CopyToMemory, copy_to_device),
 	{ 0 },
 };

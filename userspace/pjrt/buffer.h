@@ -26,7 +26,8 @@ extern const struct pjrt_entry pjrt_buffer_entries[];
 /* One with no contents yet; a token if @shape is NULL. NULL without memory. */
 struct pjrt_buffer *pjrt_buffer_create(struct pjrt_device *device, const struct tsr_shape *shape);
 /* The same, and quicker, from a @model that has never had contents. */
-struct pjrt_buffer *pjrt_buffer_create_like(const struct pjrt_buffer *model);
+struct pjrt_buffer *pjrt_buffer_create_like(struct pjrt_device *device,
+					    const struct pjrt_buffer *model);
 /* Accepts NULL. */
 void pjrt_buffer_destroy(struct pjrt_buffer *buffer);
 void pjrt_buffer_delete(struct pjrt_buffer *buffer);

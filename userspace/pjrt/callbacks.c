@@ -114,7 +114,7 @@ static int by_channel(const void *left, const void *right)
 	return (a->channel > b->channel) - (a->channel < b->channel);
 }
 
-struct tsr_error *pjrt_callbacks_adapt(const struct pjrt_execute_options *options,
+struct tsr_error *pjrt_callbacks_adapt(const struct pjrt_execute_options *options, size_t device,
 				       const struct tsr_program *program,
 				       struct tsr_launch_options *launch)
 {
@@ -130,7 +130,8 @@ struct tsr_error *pjrt_callbacks_adapt(const struct pjrt_execute_options *option
 		return pjrt_no_memory();
 	copies = (struct pjrt_callback *)(calls + channels);
 	for (size_t i = 0; i < sends + recvs; i++)
-		copies[i] = i < sends ? options->sends[0][i] : options->recvs[0][i - sends];
+		copies[i] =
+			i < sends ? options->sends[device][i] : options->recvs[device][i - sends];
 	qsort(copies, sends, sizeof(*copies), by_channel);
 	qsort(copies + sends, recvs, sizeof(*copies), by_channel);
 

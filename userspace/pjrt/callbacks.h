@@ -8,10 +8,10 @@
 extern const struct pjrt_entry pjrt_callback_entries[];
 
 /*
- * Fills in the host calls of @launch, for the channels that @program has. They are one block, to
- * free() when the launch has ended.
+ * Fills in the host calls of @launch, for the channels that @program has, from the lists of
+ * @device. They are one block, to free() when the launch has ended.
  */
-struct tsr_error *pjrt_callbacks_adapt(const struct pjrt_execute_options *options,
+struct tsr_error *pjrt_callbacks_adapt(const struct pjrt_execute_options *options, size_t device,
 				       const struct tsr_program *program,
 				       struct tsr_launch_options *launch);
 

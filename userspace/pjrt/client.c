@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* The plugin's attributes, the client and its device. */
+/* What PJRT asks about the plugin, the client and its devices. */
 #include "client.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "error.h"
 #include "interrupt.h"
-#include "lanes.h"
 
 #define VERSION_ATTRIBUTE(text, version)                                           \
 	{                                                                          \
@@ -17,18 +15,16 @@
 		.int64_list = (version), .count = PJRT_COUNT(version)              \
 	}
 
-struct tsr_error *pjrt_give_device(struct pjrt_list_args *args, struct pjrt_device *device)
+struct tsr_error *pjrt_give_list(struct pjrt_list_args *args, const void *items, size_t count)
 {
-	args->items = &device->self;
-	args->count = 1;
+	args->items = items;
+	args->count = count;
 	return NULL;
 }
 
 struct tsr_error *pjrt_give_text(struct pjrt_list_args *args, const char *text)
 {
-	args->items = text;
-	args->count = strlen(text);
-	return NULL;
+	return pjrt_give_list(args, text, strlen(text));
 }
 
 static struct tsr_error *initialize(struct pjrt_head *args)
@@ -49,60 +45,31 @@ static struct tsr_error *get_plugin_attributes(struct pjrt_plugin_attributes_arg
 	return NULL;
 }
 
-static void free_client(struct pjrt_client *client)
+static int64_t find_option(const struct pjrt_client_create_args *args, const char *name,
+			   int64_t otherwise)
 {
-	struct pjrt_device *device = &client->device;
+	for (size_t i = 0; i < args->num_options; i++) {
+		const struct pjrt_named_value *option = &args->options[i];
 
-	if (device->device)
-		pjrt_lanes_close(device->device);
-	tsr_device_close(device->device);
-	free(device->kind);
-	free(device->label);
-	free(device->short_label);
-	free(client);
-}
-
-static char *surround(const char *before, const char *text, const char *after)
-{
-	char *whole;
-
-	return asprintf(&whole, "%s%s%s", before, text, after) < 0 ? NULL : whole;
-}
-
-static struct tsr_error *open_device(struct pjrt_device *device)
-{
-	const struct tsr_device_info *info;
-
-	PJRT_TRY(tsr_device_open(NULL, NULL, &device->device));
-	info = tsr_device_info(device->device);
-	device->self = device;
-	device->kind = surround("Tessera ", info->kind, "");
-	device->label = surround("TesseraDevice(id=0, name=", info->name, ")");
-	device->short_label = surround("tessera:", info->name, "");
-	return device->kind && device->label && device->short_label ? NULL : pjrt_no_memory();
+		if (option->type == PJRT_VALUE_INT64 && option->name_size == strlen(name) &&
+		    !memcmp(option->name, name, option->name_size))
+			return option->int64;
+	}
+	return otherwise;
 }
 
 static struct tsr_error *create(struct pjrt_client_create_args *args)
 {
-	struct pjrt_client *client;
-	struct tsr_error *error;
-
 	PJRT_TRY(pjrt_interrupt_configure());
-	client = calloc(1, sizeof(*client));
-	if (!client)
-		return pjrt_no_memory();
-	error = open_device(&client->device);
-	if (error)
-		free_client(client);
-	else
-		args->client = client;
-	return error;
+	/* These come from jax.distributed.initialize(). */
+	return pjrt_client_open(find_option(args, "node_id", 0), find_option(args, "num_nodes", 1),
+				&args->client);
 }
 
 static struct tsr_error *destroy(struct pjrt_object_args *args)
 {
 	if (args->object)
-		free_client(args->object);
+		pjrt_client_close(args->object);
 	return NULL;
 }
 
@@ -122,29 +89,77 @@ static struct tsr_error *get_zero(struct pjrt_int_args *args)
 	return NULL;
 }
 
+static struct tsr_error *get_own_host(struct pjrt_int_args *args)
+{
+	args->value = (int)((struct pjrt_client *)args->object)->info->host;
+	return NULL;
+}
+
 static struct tsr_error *get_devices(struct pjrt_list_args *args)
 {
-	struct pjrt_client *client = args->object;
+	const struct pjrt_client *client = args->object;
 
-	return pjrt_give_device(args, &client->device);
+	return pjrt_give_list(args, client->devices, client->info->device_count);
+}
+
+static struct tsr_error *get_local_devices(struct pjrt_list_args *args)
+{
+	const struct pjrt_client *client = args->object;
+
+	return pjrt_give_list(args, client->local, client->info->local_count);
+}
+
+static struct tsr_error *pick(struct pjrt_lookup_args *args, struct pjrt_device *const *devices,
+			      size_t count)
+{
+	if (args->id < 0 || (size_t)args->id >= count)
+		return tsr_error_create(TSR_INVALID, "there is no Tessera device %d, only 0 to %zu",
+					args->id, count - 1);
+	args->device = devices[args->id];
+	return NULL;
 }
 
 static struct tsr_error *look_up(struct pjrt_lookup_args *args)
 {
-	if (args->id)
-		return tsr_error_create(TSR_INVALID, "there is no Tessera device %d, only 0",
-					args->id);
-	args->device = &args->client->device;
-	return NULL;
+	return pick(args, args->client->devices, args->client->info->device_count);
+}
+
+static struct tsr_error *look_up_local(struct pjrt_lookup_args *args)
+{
+	return pick(args, args->client->local, args->client->info->local_count);
 }
 
 static struct tsr_error *assign_devices(struct pjrt_assignment_args *args)
 {
-	if (args->num_replicas != 1 || args->num_partitions != 1 || !args->count)
+	const struct tsr_group_info *info = args->client->info;
+	size_t count = (size_t)args->num_replicas * (size_t)args->num_partitions;
+	size_t first = count <= info->local_count ? info->first : 0;
+
+	if (args->num_replicas < 1 || args->num_partitions < 1 || count > info->device_count ||
+	    count > args->count)
 		return tsr_error_create(
-			TSR_INVALID, "%d replicas of %d partitions do not fit one Tessera device",
-			args->num_replicas, args->num_partitions);
-	args->devices[0] = 0;
+			TSR_INVALID, "%d replicas of %d partitions do not fit %zu Tessera devices",
+			args->num_replicas, args->num_partitions, info->device_count);
+	for (size_t i = 0; i < count; i++)
+		args->devices[i] = (int)(first + i);
+	return NULL;
+}
+
+static struct tsr_error *get_id(struct pjrt_int_args *args)
+{
+	args->value = ((struct pjrt_device *)args->object)->id;
+	return NULL;
+}
+
+static struct tsr_error *get_local_id(struct pjrt_int_args *args)
+{
+	args->value = ((struct pjrt_device *)args->object)->local;
+	return NULL;
+}
+
+static struct tsr_error *get_host(struct pjrt_int_args *args)
+{
+	args->value = ((struct pjrt_device *)args->object)->host;
 	return NULL;
 }
 
@@ -192,12 +207,12 @@ static struct tsr_error *get_self(struct pjrt_pointer_args *args)
 
 static struct tsr_error *list_self(struct pjrt_list_args *args)
 {
-	return pjrt_give_device(args, args->object);
+	return pjrt_give_list(args, &((struct pjrt_device *)args->object)->self, 1);
 }
 
-static struct tsr_error *get_true(struct pjrt_bool_args *args)
+static struct tsr_error *is_local(struct pjrt_bool_args *args)
 {
-	args->value = true;
+	args->value = ((struct pjrt_device *)args->object)->device;
 	return NULL;
 }
 
@@ -206,6 +221,9 @@ static struct tsr_error *get_memory_stats(struct pjrt_memory_stats_args *args)
 	struct tsr_device_stats stats = { .size = sizeof(stats) };
 	const struct pjrt_statistic unknown = { 0, false };
 
+	if (!args->device->device)
+		return tsr_error_create(TSR_INVALID, "device %d belongs to process %d: ask there",
+					args->device->id, args->device->host);
 	PJRT_TRY(tsr_device_stats(args->device->device, &stats));
 	args->in_use = (int64_t)stats.memory_used;
 	args->peak_in_use = (struct pjrt_statistic){ (int64_t)stats.memory_peak, true };
@@ -228,27 +246,27 @@ const struct pjrt_entry pjrt_client_entries[] = {
 	PJRT_ENTRY(Client_Destroy, destroy),
 	PJRT_ENTRY(Client_PlatformName, get_platform),
 	PJRT_ENTRY(Client_PlatformVersion, get_version),
-	PJRT_ENTRY(Client_ProcessIndex, get_zero),
+	PJRT_ENTRY(Client_ProcessIndex, get_own_host),
 	PJRT_ENTRY(Client_Devices, get_devices),
-	PJRT_ENTRY(Client_AddressableDevices, get_devices),
-	PJRT_ENTRY(Client_AddressableMemories, get_devices),
+	PJRT_ENTRY(Client_AddressableDevices, get_local_devices),
+	PJRT_ENTRY(Client_AddressableMemories, get_local_devices),
 	PJRT_ENTRY(Client_LookupDevice, look_up),
-	PJRT_ENTRY(Client_LookupAddressableDevice, look_up),
+	PJRT_ENTRY(Client_LookupAddressableDevice, look_up_local),
 	PJRT_ENTRY(Client_DefaultDeviceAssignment, assign_devices),
-	PJRT_ENTRY(DeviceDescription_Id, get_zero),
-	PJRT_ENTRY(DeviceDescription_ProcessIndex, get_zero),
+	PJRT_ENTRY(DeviceDescription_Id, get_id),
+	PJRT_ENTRY(DeviceDescription_ProcessIndex, get_host),
 	PJRT_ENTRY(DeviceDescription_Attributes, get_no_attributes),
 	PJRT_ENTRY(DeviceDescription_Kind, get_kind),
 	PJRT_ENTRY(DeviceDescription_DebugString, get_short_label),
 	PJRT_ENTRY(DeviceDescription_ToString, get_label),
 	PJRT_ENTRY(Device_GetDescription, get_self),
 	PJRT_ENTRY(Device_GetAttributes, get_no_owned_attributes),
-	PJRT_ENTRY(Device_IsAddressable, get_true),
-	PJRT_ENTRY(Device_LocalHardwareId, get_zero),
+	PJRT_ENTRY(Device_IsAddressable, is_local),
+	PJRT_ENTRY(Device_LocalHardwareId, get_local_id),
 	PJRT_ENTRY(Device_AddressableMemories, list_self),
 	PJRT_ENTRY(Device_DefaultMemory, get_self),
 	PJRT_ENTRY(Device_MemoryStats, get_memory_stats),
-	PJRT_ENTRY(Memory_Id, get_zero),
+	PJRT_ENTRY(Memory_Id, get_id),
 	PJRT_ENTRY(Memory_Kind, get_memory_kind),
 	PJRT_ENTRY(Memory_Kind_Id, get_zero),
 	PJRT_ENTRY(Memory_DebugString, get_short_label),

@@ -19,6 +19,7 @@ static const enum pjrt_code codes[] = {
 	[TSR_DEVICE_LOST] = PJRT_UNAVAILABLE,
 	[TSR_SYSTEM] = PJRT_UNKNOWN,
 	[TSR_INTERNAL] = PJRT_INTERNAL,
+	[TSR_PEER_FAILED] = PJRT_ABORTED,
 };
 
 struct tsr_error *pjrt_make_error(enum pjrt_code code, const char *message, size_t size)

@@ -11,26 +11,39 @@
 #include "loaded.h"
 #include "python.h"
 
+/* One device's part of a launch. */
+struct part {
+	size_t index; /* in PJRT's lists */
+	size_t slot; /* in libtessera's */
+	struct tsr_launch_options options;
+	struct pjrt_lane *lane;
+	struct pjrt_event *done;
+	size_t inputs_entered;
+	size_t positions_made;
+};
+
 /* Tensors are numbered as libtessera does it, and positions as PJRT does, with the tokens. */
 struct launch {
 	const struct pjrt_execute_args *args;
 	struct pjrt_loaded *loaded;
 	const struct tsr_program *program;
-	struct tsr_launch_options options;
 	struct pjrt_feeds *feeds;
-	struct pjrt_event *done;
 	size_t num_inputs;
 	size_t num_outputs;
-	size_t inputs_entered;
-	size_t positions_made;
+	/* These are one block. */
+	struct part *parts;
 	struct tsr_buffer **inputs;
 	struct tsr_buffer **outputs;
+	const struct tsr_launch_options **options;
+	struct tsr_event **events;
 	bool *keep;
 };
 
-static struct pjrt_buffer *input(const struct launch *launch, size_t index)
+static struct pjrt_buffer *input(const struct launch *launch, const struct part *part, size_t index)
 {
-	return launch->args->arguments[0][tsr_program_arg(launch->program, index)->position];
+	size_t position = tsr_program_arg(launch->program, index)->position;
+
+	return launch->args->arguments[part->index][position];
 }
 
 static void mark_kept(struct launch *launch)
@@ -45,82 +58,111 @@ static void mark_kept(struct launch *launch)
 	/* No tensor's number is above its position, so this can be done in place. */
 	for (size_t i = 0; i < launch->num_inputs; i++)
 		launch->keep[i] = launch->keep[tsr_program_arg(launch->program, i)->position];
-	launch->options.keep = launch->keep;
 }
 
-static struct tsr_error *gather_buffers(struct launch *launch)
+static bool lay_out(struct launch *launch)
+{
+	const struct pjrt_loaded *loaded = launch->loaded;
+	size_t pointers = loaded->slots * (launch->num_inputs + launch->num_outputs + 2);
+
+	launch->parts = calloc(1, loaded->count * sizeof(struct part) + pointers * sizeof(void *) +
+					  launch->args->num_arguments);
+	if (!launch->parts)
+		return false;
+	launch->inputs = (void *)(launch->parts + loaded->count);
+	launch->outputs = launch->inputs + loaded->slots * launch->num_inputs;
+	launch->options = (void *)(launch->outputs + loaded->slots * launch->num_outputs);
+	launch->events = (void *)(launch->options + loaded->slots);
+	launch->keep = (bool *)(launch->events + loaded->slots);
+	mark_kept(launch);
+	for (size_t i = 0; i < loaded->count; i++) {
+		struct part *part = &launch->parts[i];
+
+		part->index = i;
+		part->slot = loaded->group ? (size_t)loaded->devices[i]->local : 0;
+		part->options.size = sizeof(part->options);
+		part->options.flags = TSR_LAUNCH_DONATE;
+		part->options.keep = launch->keep;
+		launch->options[part->slot] = &part->options;
+	}
+	return true;
+}
+
+static struct tsr_error *gather_buffers(struct launch *launch, struct part *part)
 {
 	const struct pjrt_signature *results = &launch->loaded->program->results;
-	size_t tensors = launch->num_inputs + launch->num_outputs;
+	struct tsr_buffer **inputs = launch->inputs + part->slot * launch->num_inputs;
 
-	launch->inputs = calloc(1, tensors * sizeof(void *) + launch->args->num_arguments + 1);
-	if (!launch->inputs)
-		return pjrt_no_memory();
-	launch->outputs = launch->inputs + launch->num_inputs;
-	launch->keep = (bool *)(launch->inputs + tensors);
-	mark_kept(launch);
-
-	for (; launch->inputs_entered < launch->num_inputs; launch->inputs_entered++) {
-		struct pjrt_buffer *buffer = input(launch, launch->inputs_entered);
+	for (; part->inputs_entered < launch->num_inputs; part->inputs_entered++) {
+		struct pjrt_buffer *buffer = input(launch, part, part->inputs_entered);
 
 		PJRT_TRY(pjrt_buffer_enter(buffer));
-		launch->inputs[launch->inputs_entered] = buffer->buffer;
+		inputs[part->inputs_entered] = buffer->buffer;
 	}
-	for (; launch->positions_made < results->count; launch->positions_made++) {
+	for (; part->positions_made < results->count; part->positions_made++) {
 		struct pjrt_buffer *buffer =
-			pjrt_buffer_create_like(results->models[launch->positions_made]);
+			pjrt_buffer_create_like(launch->loaded->devices[part->index],
+						results->models[part->positions_made]);
 
 		if (!buffer)
 			return pjrt_no_memory();
-		launch->args->outputs[0][launch->positions_made] = buffer;
+		launch->args->outputs[part->index][part->positions_made] = buffer;
 	}
 	return NULL;
 }
 
-static struct tsr_error *make_feeds(struct launch *launch)
+static struct tsr_error *make_feeds(struct launch *launch, struct part *part)
 {
 	const struct pjrt_program *program = launch->loaded->program;
-	struct tsr_executable *executable = launch->loaded->executable;
+	struct tsr_executable *executable = launch->loaded->executables[part->slot];
 	struct pjrt_feeds *feeds;
 
 	if (!program->has_infeed && !program->has_outfeed)
 		return NULL;
-	feeds = pjrt_take_expected_feeds();
+	feeds = launch->loaded->group ? NULL : pjrt_take_expected_feeds();
 	if (!feeds)
 		return tsr_error_create(
-			TSR_INVALID, "%s has an infeed or an outfeed: run it with tessera.launch()",
+			TSR_INVALID,
+			"%s has an infeed or an outfeed: run it with tessera.launch(), on one device",
 			tsr_program_info(launch->program)->name);
 	if (program->has_infeed)
 		PJRT_TRY(tsr_feed_create(executable, TSR_INFEED, NULL, &feeds->infeed));
 	if (program->has_outfeed)
 		PJRT_TRY(tsr_feed_create(executable, TSR_OUTFEED, NULL, &feeds->outfeed));
-	launch->options.infeed = feeds->infeed;
-	launch->options.outfeed = feeds->outfeed;
+	part->options.infeed = feeds->infeed;
+	part->options.outfeed = feeds->outfeed;
 	launch->feeds = feeds;
 	/* Its outcome is for tessera.Launch to report. JAX would raise it again at exit. */
-	launch->done->quiet = true;
+	part->done->quiet = true;
 	return NULL;
+}
+
+static struct tsr_error *prepare(struct launch *launch, struct part *part)
+{
+	part->done = pjrt_event_create();
+	if (!part->done)
+		return pjrt_no_memory();
+	PJRT_TRY(gather_buffers(launch, part));
+	PJRT_TRY(make_feeds(launch, part));
+	PJRT_TRY(pjrt_callbacks_adapt(launch->args->options, part->index, launch->program,
+				      &part->options));
+	return pjrt_lane_enter(launch->loaded->devices[part->index]->device, launch->feeds,
+			       &part->lane, &part->options.queue);
 }
 
 static struct tsr_error *queue_launch(struct launch *launch)
 {
-	struct tsr_error *error;
-	struct pjrt_lane *lane;
+	const struct pjrt_loaded *loaded = launch->loaded;
 
-	launch->done = pjrt_event_create();
-	if (!launch->done)
-		return pjrt_no_memory();
-	PJRT_TRY(gather_buffers(launch));
-	PJRT_TRY(make_feeds(launch));
-	PJRT_TRY(pjrt_callbacks_adapt(launch->args->options, launch->program, &launch->options));
-	PJRT_TRY(pjrt_lane_enter(launch->loaded->device->device, launch->feeds, &lane,
-				 &launch->options.queue));
-	error = tsr_executable_launch(launch->loaded->executable, launch->inputs,
-				      launch->num_inputs, launch->outputs, launch->num_outputs,
-				      &launch->options, &launch->done->event);
-	if (pjrt_lane_leave(lane, error ? NULL : launch->done))
-		pjrt_interrupt_listen();
-	return error;
+	for (size_t i = 0; i < loaded->count; i++)
+		PJRT_TRY(prepare(launch, &launch->parts[i]));
+	if (loaded->group)
+		return tsr_group_launch(loaded->group, loaded->executables, launch->inputs,
+					launch->num_inputs, launch->outputs, launch->num_outputs,
+					launch->options, launch->events);
+	return tsr_executable_launch(loaded->executables[0], launch->inputs, launch->num_inputs,
+				     launch->outputs, launch->num_outputs, launch->options[0],
+				     launch->events);
 }
 
 static void free_host_calls(void *calls, struct tsr_error *outcome)
@@ -129,36 +171,64 @@ static void free_host_calls(void *calls, struct tsr_error *outcome)
 	free(calls);
 }
 
-static void hand_over(struct launch *launch)
+static void hand_over(struct launch *launch, struct part *part)
 {
-	struct pjrt_buffer **outputs = launch->positions_made ? launch->args->outputs[0] : NULL;
-	void *calls = (void *)launch->options.host_calls;
-	size_t tensor = 0;
+	struct tsr_buffer **tensor = launch->outputs + part->slot * launch->num_outputs;
+	void *calls = (void *)part->options.host_calls;
 
+	part->done->event = launch->events[part->slot];
 	for (size_t i = 0; i < launch->num_inputs; i++) {
 		if (tsr_program_arg(launch->program, i)->alias >= 0 && !launch->keep[i])
-			pjrt_buffer_delete(input(launch, i));
+			pjrt_buffer_delete(input(launch, part, i));
 	}
-	for (size_t i = 0; i < launch->positions_made; i++) {
-		if (outputs[i]->type == PJRT_TYPE_TOKEN)
-			outputs[i]->token = pjrt_event_retain(launch->done);
+	for (size_t i = 0; i < part->positions_made; i++) {
+		struct pjrt_buffer *output = launch->args->outputs[part->index][i];
+
+		if (output->type == PJRT_TYPE_TOKEN)
+			output->token = pjrt_event_retain(part->done);
 		else
-			outputs[i]->buffer = launch->outputs[tensor++];
+			output->buffer = *tensor++;
 	}
 	if (launch->feeds)
-		launch->feeds->launch = pjrt_event_retain(launch->done);
+		launch->feeds->launch = pjrt_event_retain(part->done);
 	if (launch->args->done)
-		launch->args->done[0] = pjrt_event_retain(launch->done);
+		launch->args->done[part->index] = pjrt_event_retain(part->done);
 	/* Should this fail, leaking the calls is all that is safe. */
 	if (calls)
-		tsr_error_destroy(tsr_event_notify(launch->done->event, free_host_calls, calls));
+		tsr_error_destroy(tsr_event_notify(part->done->event, free_host_calls, calls));
 }
 
-static void take_back(struct launch *launch)
+static void take_back(struct launch *launch, struct part *part)
 {
-	for (size_t i = 0; i < launch->positions_made; i++)
-		pjrt_buffer_destroy(launch->args->outputs[0][i]);
-	free((void *)launch->options.host_calls);
+	for (size_t i = 0; i < part->positions_made; i++)
+		pjrt_buffer_destroy(launch->args->outputs[part->index][i]);
+	free((void *)part->options.host_calls);
+}
+
+static struct tsr_error *run(struct launch *launch)
+{
+	struct tsr_error *error;
+	bool unfinished = false;
+
+	if (!lay_out(launch))
+		return pjrt_no_memory();
+	error = queue_launch(launch);
+	for (struct part *part = launch->parts; part < launch->parts + launch->loaded->count;
+	     part++) {
+		if (error)
+			take_back(launch, part);
+		else
+			hand_over(launch, part);
+		if (part->lane)
+			unfinished |= pjrt_lane_leave(part->lane, error ? NULL : part->done);
+		for (size_t i = 0; i < part->inputs_entered; i++)
+			pjrt_buffer_leave(input(launch, part, i));
+		pjrt_event_release(part->done);
+	}
+	if (unfinished)
+		pjrt_interrupt_listen();
+	free(launch->parts);
+	return error;
 }
 
 static struct tsr_error *execute(struct pjrt_execute_args *args)
@@ -169,32 +239,25 @@ static struct tsr_error *execute(struct pjrt_execute_args *args)
 		.args = args,
 		.loaded = loaded,
 		.program = loaded->program->program,
-		.options = { .size = sizeof(launch.options), .flags = TSR_LAUNCH_DONATE },
 		.num_inputs = info->arg_count,
 		.num_outputs = info->result_count,
 	};
 	struct tsr_error *error;
 
-	if (args->num_devices != 1 || args->num_arguments != loaded->program->arguments.count)
+	if (!args->num_devices && !loaded->count)
+		return NULL;
+	if (args->num_devices != loaded->count ||
+	    args->num_arguments != loaded->program->arguments.count)
 		return tsr_error_create(TSR_INVALID,
-					"%s takes %zu arguments on 1 device, not %zu on %zu",
-					info->name, loaded->program->arguments.count,
+					"%s takes %zu arguments on %zu devices, not %zu on %zu",
+					info->name, loaded->program->arguments.count, loaded->count,
 					args->num_arguments, args->num_devices);
 	if (!pjrt_guard_enter(&loaded->guard))
 		return tsr_error_create(TSR_INVALID, "%s has been deleted: compile it again",
 					info->name);
-	error = queue_launch(&launch);
-	if (error)
-		take_back(&launch);
-	else
-		hand_over(&launch);
-
-	for (size_t i = 0; i < launch.inputs_entered; i++)
-		pjrt_buffer_leave(input(&launch, i));
-	pjrt_event_release(launch.done);
-	free(launch.inputs);
+	error = run(&launch);
 	if (pjrt_guard_leave(&loaded->guard))
-		tsr_executable_destroy(loaded->executable);
+		pjrt_loaded_unload(loaded);
 	return error;
 }
 

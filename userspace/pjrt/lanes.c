@@ -7,7 +7,7 @@
 
 #include "error.h"
 
-/* Threads come and go unseen, so idle lanes beyond this many are dropped. */
+/* Threads come and go unseen, so a device's idle lanes beyond this many are dropped. */
 #define KEPT_LANES 8
 
 struct launch {
@@ -34,6 +34,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct pjrt_lane *lanes;
 /* Lanes of an earlier era are abandoned. */
 static atomic_uint era;
+static _Atomic int64_t closing_patience_ns = TSR_NO_WAIT;
 
 static bool is_abandoned(const struct pjrt_lane *lane)
 {
@@ -51,22 +52,29 @@ static void forget_finished(struct pjrt_lane *lane)
 	}
 }
 
+static unsigned int count_newer(const struct pjrt_lane *lane)
+{
+	unsigned int count = 0;
+
+	for (const struct pjrt_lane *other = lanes; other != lane; other = other->next)
+		count += other->device == lane->device;
+	return count;
+}
+
 /* Drops the lock. Destroying a queue may wait for the device, so that happens outside it. */
 static void unlock_and_sweep(void)
 {
 	struct pjrt_lane *dropped = NULL;
-	unsigned int position = 0;
 
 	for (struct pjrt_lane **link = &lanes, *lane; (lane = *link);) {
 		forget_finished(lane);
 		if (!lane->entered && !lane->oldest &&
-		    (lane->alone || is_abandoned(lane) || position >= KEPT_LANES)) {
+		    (lane->alone || is_abandoned(lane) || count_newer(lane) >= KEPT_LANES)) {
 			*link = lane->next;
 			lane->next = dropped;
 			dropped = lane;
 		} else {
 			link = &lane->next;
-			position++;
 		}
 	}
 	pthread_mutex_unlock(&lock);
@@ -184,11 +192,16 @@ void pjrt_lanes_cancel_stuck(int64_t patience_ns)
 	drain(false, patience_ns);
 }
 
+void pjrt_lanes_finish_on_close(void)
+{
+	atomic_store(&closing_patience_ns, TSR_FOREVER);
+}
+
 void pjrt_lanes_close(const struct tsr_device *device)
 {
 	pthread_mutex_lock(&lock);
 	for (struct pjrt_lane *lane = lanes; lane; lane = lane->next)
 		lane->closed |= !device || lane->device == device;
 	pthread_mutex_unlock(&lock);
-	drain(true, TSR_NO_WAIT);
+	drain(true, atomic_load(&closing_patience_ns));
 }

@@ -29,6 +29,9 @@ void pjrt_lanes_abandon(void);
  */
 void pjrt_lanes_cancel_stuck(int64_t patience_ns);
 
+/* From now on closing waits for launches, in place of cancelling them: other hosts may need them. */
+void pjrt_lanes_finish_on_close(void);
+
 /* Cancels all launches on @device, or on any if it is NULL, and lets go of their queues. */
 void pjrt_lanes_close(const struct tsr_device *device);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Compiling and loading programs. */
+/* Compiling programs, and loading them on the devices that they are assigned to. */
 #include "loaded.h"
 
 #include <stdlib.h>
@@ -7,49 +7,124 @@
 
 #include "error.h"
 
-static struct tsr_error *load(struct pjrt_device *device, const char *code, size_t size,
-			      const char *options, size_t options_size, struct pjrt_loaded **made)
+void pjrt_loaded_unload(struct pjrt_loaded *loaded)
+{
+	for (size_t i = 0; loaded->executables && i < loaded->slots; i++)
+		tsr_executable_destroy(loaded->executables[i]);
+}
+
+static void free_loaded(struct pjrt_loaded *loaded)
+{
+	if (pjrt_guard_delete(&loaded->guard))
+		pjrt_loaded_unload(loaded);
+	pjrt_program_release(loaded->program);
+	free(loaded->assignment);
+	free(loaded->devices);
+	free(loaded->ids);
+	free(loaded->executables);
+	free(loaded);
+}
+
+static struct tsr_error *assign(struct pjrt_loaded *loaded, const struct pjrt_client *client,
+				struct pjrt_bytes assignment)
+{
+	const struct tsr_program_info *info = tsr_program_info(loaded->program->program);
+	size_t participants = info->replicas * info->partitions;
+
+	loaded->assignment = calloc(participants, sizeof(*loaded->assignment));
+	loaded->devices = calloc(participants, sizeof(struct pjrt_device *));
+	loaded->ids = calloc(participants, sizeof(*loaded->ids));
+	if (!loaded->assignment || !loaded->devices || !loaded->ids)
+		return pjrt_no_memory();
+	for (size_t i = 0; i < participants; i++)
+		loaded->assignment[i] = participants == 1 ? client->info->first : i;
+	if (assignment.size)
+		PJRT_TRY(pjrt_assignment_read(assignment, info->replicas, info->partitions,
+					      loaded->assignment));
+	for (size_t i = 0; i < participants; i++) {
+		size_t id = loaded->assignment[i];
+
+		if (id >= client->info->device_count)
+			return tsr_error_create(
+				TSR_INVALID,
+				"%s is for device %zu, but Tessera has %zu: compile it for those",
+				info->name, id, client->info->device_count);
+		if (!client->devices[id]->device)
+			continue;
+		loaded->ids[loaded->count].replica = (int)(i / info->partitions);
+		loaded->ids[loaded->count].partition = (int)(i % info->partitions);
+		loaded->devices[loaded->count++] = client->devices[id];
+	}
+	loaded->group = participants > 1 ? client->group : NULL;
+	loaded->slots = participants > 1 ? client->info->local_count : 1;
+	return NULL;
+}
+
+static struct tsr_error *place(struct pjrt_loaded *loaded, const struct pjrt_client *client,
+			       struct pjrt_bytes assignment)
+{
+	struct tsr_program *program = loaded->program->program;
+
+	PJRT_TRY(assign(loaded, client, assignment));
+	loaded->executables = calloc(loaded->slots, sizeof(struct tsr_executable *));
+	if (!loaded->executables)
+		return pjrt_no_memory();
+	if (!loaded->count)
+		return NULL;
+	if (loaded->group)
+		return tsr_group_load(loaded->group, program, loaded->assignment,
+				      loaded->executables);
+	return tsr_executable_load(loaded->devices[0]->device, program, loaded->executables);
+}
+
+/* Takes @program. */
+static struct tsr_error *load(const struct pjrt_client *client, struct pjrt_program *program,
+			      struct pjrt_bytes assignment, struct pjrt_loaded **made)
 {
 	struct pjrt_loaded *loaded = calloc(1, sizeof(*loaded));
 	struct tsr_error *error;
 
-	if (!loaded)
+	if (!loaded) {
+		pjrt_program_release(program);
 		return pjrt_no_memory();
-	loaded->device = device;
-	error = pjrt_program_create(device, code, size, options, options_size, &loaded->program);
-	if (!error)
-		error = tsr_executable_load(device->device, loaded->program->program,
-					    &loaded->executable);
-	if (error) {
-		pjrt_program_release(loaded->program);
-		free(loaded);
-		return error;
 	}
-	*made = loaded;
-	return NULL;
+	loaded->program = program;
+	error = place(loaded, client, assignment.size ? assignment : program->options.assignment);
+	if (error)
+		free_loaded(loaded);
+	else
+		*made = loaded;
+	return error;
 }
 
 static struct tsr_error *compile(struct pjrt_compile_args *args)
 {
 	const struct pjrt_source *source = args->source;
+	struct pjrt_program *program;
 
 	if (source->format_size != strlen("mlir") ||
 	    memcmp(source->format, "mlir", source->format_size) != 0)
 		return tsr_error_create(TSR_UNSUPPORTED,
 					"Tessera compiles StableHLO (format 'mlir'), not '%.*s'",
 					(int)source->format_size, source->format);
-	return load(&args->client->device, source->code, source->code_size, args->options,
-		    args->options_size, &args->loaded);
+	PJRT_TRY(pjrt_program_compile((struct pjrt_bytes){ source->code, source->code_size },
+				      (struct pjrt_bytes){ args->options, args->options_size },
+				      &program));
+	return load(args->client, program, program->options.assignment, &args->loaded);
 }
 
 static struct tsr_error *deserialize(struct pjrt_deserialize_args *args)
 {
-	/* Older callers' structs end before the options. */
-	bool has_options = args->head.size >= sizeof(*args) && args->options;
+	struct pjrt_options newer = { 0 };
+	struct pjrt_program *program;
 
-	return load(&args->client->device, args->bytes, args->size,
-		    has_options ? args->options : NULL, has_options ? args->options_size : 0,
-		    &args->loaded);
+	/* Older callers' structs end before the options. */
+	if (args->head.size >= sizeof(*args) && args->options)
+		PJRT_TRY(pjrt_options_read((struct pjrt_bytes){ args->options, args->options_size },
+					   &newer));
+	PJRT_TRY(
+		pjrt_program_deserialize((struct pjrt_bytes){ args->bytes, args->size }, &program));
+	return load(args->client, program, newer.assignment, &args->loaded);
 }
 
 static struct tsr_error *unload(struct pjrt_object_args *args)
@@ -57,19 +132,14 @@ static struct tsr_error *unload(struct pjrt_object_args *args)
 	struct pjrt_loaded *loaded = args->object;
 
 	if (pjrt_guard_delete(&loaded->guard))
-		tsr_executable_destroy(loaded->executable);
+		pjrt_loaded_unload(loaded);
 	return NULL;
 }
 
 static struct tsr_error *destroy(struct pjrt_object_args *args)
 {
-	struct pjrt_loaded *loaded = args->object;
-
-	if (!loaded)
-		return NULL;
-	unload(args);
-	pjrt_program_release(loaded->program);
-	free(loaded);
+	if (args->object)
+		free_loaded(args->object);
 	return NULL;
 }
 
@@ -87,28 +157,28 @@ static struct tsr_error *get_program(struct pjrt_pointer_args *args)
 
 static struct tsr_error *get_devices(struct pjrt_list_args *args)
 {
-	return pjrt_give_device(args, ((struct pjrt_loaded *)args->object)->device);
+	const struct pjrt_loaded *loaded = args->object;
+
+	return pjrt_give_list(args, loaded->devices, loaded->count);
 }
 
 static struct tsr_error *get_logical_ids(struct pjrt_list_args *args)
 {
-	static const int replica_and_partition[2];
+	const struct pjrt_loaded *loaded = args->object;
 
-	args->items = replica_and_partition;
-	args->count = 1;
-	return NULL;
+	return pjrt_give_list(args, loaded->ids, loaded->count);
 }
 
 static struct tsr_error *get_assignment(struct pjrt_owned_list_args *args)
 {
-	/* XLA's DeviceAssignmentProto: one replica of one computation, on device 0. */
-	static const unsigned char message[] = { 0x08, 1, 0x10, 1, 0x1a, 3, 0x0a, 1, 0 };
+	const struct pjrt_loaded *loaded = args->object;
+	const struct tsr_program_info *info = tsr_program_info(loaded->program->program);
 
-	args->items = message;
-	args->count = sizeof(message);
-	args->owner = NULL;
+	args->owner = pjrt_assignment_write(info->replicas, info->partitions, loaded->assignment,
+					    &args->count);
+	args->items = args->owner;
 	args->release = free;
-	return NULL;
+	return args->owner ? NULL : pjrt_no_memory();
 }
 
 const struct pjrt_entry pjrt_loaded_entries[] = {

@@ -7,6 +7,14 @@
 
 #include "error.h"
 
+#define SAVED_MAGIC "TSRPJRT1"
+
+/* A serialized program is this, its compile options, and a .tsr file. */
+struct saved_head {
+	char magic[sizeof(SAVED_MAGIC) - 1];
+	uint64_t options_size;
+};
+
 typedef const struct tsr_parameter *parameter_fn(const struct tsr_program *program, size_t index);
 
 static void free_signature(struct pjrt_signature *signature)
@@ -22,8 +30,8 @@ static void free_signature(struct pjrt_signature *signature)
 	free(signature->dims);
 }
 
-static bool make_models(struct pjrt_signature *signature, struct pjrt_device *device,
-			const struct tsr_program *program, parameter_fn *get)
+static bool make_models(struct pjrt_signature *signature, const struct tsr_program *program,
+			parameter_fn *get)
 {
 	size_t next = 0;
 
@@ -34,7 +42,7 @@ static bool make_models(struct pjrt_signature *signature, struct pjrt_device *de
 		const struct tsr_parameter *tensor = get(program, next);
 		bool is_token = !tensor || tensor->position != i;
 
-		signature->models[i] = pjrt_buffer_create(device, is_token ? NULL : tensor->shape);
+		signature->models[i] = pjrt_buffer_create(NULL, is_token ? NULL : tensor->shape);
 		if (!signature->models[i])
 			return false;
 		next += !is_token;
@@ -73,7 +81,7 @@ static bool make_lists(struct pjrt_signature *signature)
 	return true;
 }
 
-static bool describe(struct pjrt_program *program, struct pjrt_device *device)
+static bool describe(struct pjrt_program *program)
 {
 	const struct tsr_program_info *info = tsr_program_info(program->program);
 
@@ -85,36 +93,75 @@ static bool describe(struct pjrt_program *program, struct pjrt_device *device)
 	}
 	program->arguments.count = info->arg_count + info->token_arg_count;
 	program->results.count = info->result_count + info->token_result_count;
-	return make_models(&program->arguments, device, program->program, tsr_program_arg) &&
-	       make_models(&program->results, device, program->program, tsr_program_result) &&
+	return make_models(&program->arguments, program->program, tsr_program_arg) &&
+	       make_models(&program->results, program->program, tsr_program_result) &&
 	       make_lists(&program->arguments) && make_lists(&program->results);
 }
 
-struct tsr_error *pjrt_program_create(struct pjrt_device *device, const char *code, size_t size,
-				      const char *options, size_t options_size,
-				      struct pjrt_program **created)
+static struct tsr_error *build(struct pjrt_program *program, struct pjrt_bytes code, bool is_source)
 {
+	const struct pjrt_options *options = &program->options;
 	/* JAX has caches of its own, and compiles many programs that are not worth a file. */
-	const struct tsr_compile_options how = { .size = sizeof(how),
-						 .flags = TSR_COMPILE_NO_CACHE };
-	struct pjrt_program *program = calloc(1, sizeof(*program) + options_size);
+	struct tsr_compile_options how = { .size = sizeof(how), .flags = TSR_COMPILE_NO_CACHE };
+
+	if (options->partitions > 1 && !options->shardings.size)
+		return tsr_error_create(
+			TSR_UNSUPPORTED,
+			"this program is sharded over %zu devices, and Tessera's Python package has not "
+			"partitioned it: pip install the package, and leave it to load the plugin",
+			options->partitions);
+	if (is_source) {
+		how.function = options->shardings.size ? PJRT_PER_DEVICE_FUNCTION : NULL;
+		how.replicas = options->replicas;
+		how.partitions = options->partitions;
+	}
+	PJRT_TRY(tsr_program_compile(code.data, code.size, &how, &program->program));
+	return describe(program) ? NULL : pjrt_no_memory();
+}
+
+static struct tsr_error *create(struct pjrt_bytes code, struct pjrt_bytes options, bool is_source,
+				struct pjrt_program **created)
+{
+	struct pjrt_program *program = calloc(1, sizeof(*program) + options.size);
 	struct tsr_error *error;
 
 	if (!program)
 		return pjrt_no_memory();
 	atomic_init(&program->references, 1);
-	program->options = (char *)(program + 1);
-	program->options_size = options_size;
-	if (options_size)
-		memcpy(program->options, options, options_size);
-	error = tsr_program_compile(code, size, &how, &program->program);
-	if (!error && !describe(program, device))
-		error = pjrt_no_memory();
+	if (options.size)
+		options.data = memcpy(program + 1, options.data, options.size);
+	error = pjrt_options_read(options, &program->options);
+	if (!error)
+		error = build(program, code, is_source);
 	if (error)
 		pjrt_program_release(program);
 	else
 		*created = program;
 	return error;
+}
+
+struct tsr_error *pjrt_program_compile(struct pjrt_bytes code, struct pjrt_bytes options,
+				       struct pjrt_program **created)
+{
+	return create(code, options, true, created);
+}
+
+struct tsr_error *pjrt_program_deserialize(struct pjrt_bytes saved, struct pjrt_program **created)
+{
+	struct saved_head head = { 0 };
+	struct pjrt_bytes options;
+
+	if (saved.size >= sizeof(head))
+		memcpy(&head, saved.data, sizeof(head));
+	if (memcmp(head.magic, SAVED_MAGIC, sizeof(head.magic)) != 0 ||
+	    head.options_size > saved.size - sizeof(head))
+		return tsr_error_create(TSR_INVALID,
+					"this is not an executable that Tessera serialized: "
+					"compile the function again");
+	options = (struct pjrt_bytes){ saved.data + sizeof(head), head.options_size };
+	return create((struct pjrt_bytes){ options.data + options.size,
+					   saved.size - sizeof(head) - options.size },
+		      options, false, created);
 }
 
 struct pjrt_program *pjrt_program_retain(struct pjrt_program *program)
@@ -154,9 +201,15 @@ static struct tsr_error *get_name(struct pjrt_list_args *args)
 	return pjrt_give_text(args, info_of(args->object)->name);
 }
 
-static struct tsr_error *get_one(struct pjrt_size_args *args)
+static struct tsr_error *count_replicas(struct pjrt_size_args *args)
 {
-	args->value = 1;
+	args->value = info_of(args->object)->replicas;
+	return NULL;
+}
+
+static struct tsr_error *count_partitions(struct pjrt_size_args *args)
+{
+	args->value = info_of(args->object)->partitions;
 	return NULL;
 }
 
@@ -238,10 +291,48 @@ static struct tsr_error *get_memory_stats(struct pjrt_program_stats_args *args)
 static struct tsr_error *serialize(struct pjrt_owned_list_args *args)
 {
 	const struct pjrt_program *program = args->object;
+	const struct pjrt_bytes *options = &program->options.message;
+	struct saved_head head = { .options_size = options->size };
+	size_t size, before = sizeof(head) + options->size;
+	void *file;
+	char *saved;
 
-	PJRT_TRY(tsr_program_serialize(program->program, &args->owner, &args->count));
-	args->items = args->owner;
+	PJRT_TRY(tsr_program_serialize(program->program, &file, &size));
+	saved = realloc(file, before + size);
+	if (!saved) {
+		free(file);
+		return pjrt_no_memory();
+	}
+	memmove(saved + before, saved, size);
+	memcpy(head.magic, SAVED_MAGIC, sizeof(head.magic));
+	memcpy(saved, &head, sizeof(head));
+	if (options->size)
+		memcpy(saved + sizeof(head), options->data, options->size);
+	args->items = saved;
+	args->count = before + size;
+	args->owner = saved;
 	args->release = free;
+	return NULL;
+}
+
+/* JAX reads from this how the arguments and results are sharded. */
+static struct tsr_error *get_optimized(struct pjrt_optimized_args *args)
+{
+	const struct pjrt_bytes *module = &args->program->options.shardings;
+	struct pjrt_source *source = args->source;
+
+	if (!module->size)
+		return tsr_error_create(
+			TSR_UNSUPPORTED,
+			"Tessera has no PJRT_Executable_OptimizedProgram for one device");
+	if (source->code && source->code_size < module->size)
+		return tsr_error_create(TSR_INVALID, "a program of %zu bytes does not fit in %zu",
+					module->size, source->code_size);
+	if (source->code)
+		memcpy((char *)source->code, module->data, module->size);
+	source->code_size = module->size;
+	source->format = "mlir";
+	source->format_size = strlen(source->format);
 	return NULL;
 }
 
@@ -249,8 +340,8 @@ static struct tsr_error *get_options(struct pjrt_owned_list_args *args)
 {
 	const struct pjrt_program *program = args->object;
 
-	args->items = program->options;
-	args->count = program->options_size;
+	args->items = program->options.message.data;
+	args->count = program->options.message.size;
 	args->owner = NULL;
 	args->release = free;
 	return NULL;
@@ -259,8 +350,8 @@ static struct tsr_error *get_options(struct pjrt_owned_list_args *args)
 const struct pjrt_entry pjrt_program_entries[] = {
 	PJRT_ENTRY(Executable_Destroy, destroy),
 	PJRT_ENTRY(Executable_Name, get_name),
-	PJRT_ENTRY(Executable_NumReplicas, get_one),
-	PJRT_ENTRY(Executable_NumPartitions, get_one),
+	PJRT_ENTRY(Executable_NumReplicas, count_replicas),
+	PJRT_ENTRY(Executable_NumPartitions, count_partitions),
 	PJRT_ENTRY(Executable_NumOutputs, count_outputs),
 	PJRT_ENTRY(Executable_SizeOfGeneratedCodeInBytes, get_code_size),
 	PJRT_ENTRY(Executable_OutputElementTypes, get_output_types),
@@ -268,6 +359,7 @@ const struct pjrt_entry pjrt_program_entries[] = {
 	PJRT_ENTRY(Executable_OutputMemoryKinds, get_output_memory_kinds),
 	PJRT_ENTRY(Executable_ParameterMemoryKinds, get_argument_memory_kinds),
 	PJRT_ENTRY(Executable_GetCompiledMemoryStats, get_memory_stats),
+	PJRT_ENTRY(Executable_OptimizedProgram, get_optimized),
 	PJRT_ENTRY(Executable_Serialize, serialize),
 	PJRT_ENTRY(Executable_GetCompileOptions, get_options),
 	{ 0 },

@@ -4,11 +4,12 @@
 #define TSR_PJRT_PROGRAM_H
 
 #include "buffer.h"
+#include "options.h"
 
 /* The arguments, or the results. Each array has an entry for each. */
 struct pjrt_signature {
 	size_t count;
-	struct pjrt_buffer **models; /* with no contents */
+	struct pjrt_buffer **models; /* with no device or contents */
 	const char **layouts;
 	const char **memory_kinds;
 	size_t *memory_kind_sizes;
@@ -24,16 +25,14 @@ struct pjrt_program {
 	struct pjrt_signature results;
 	bool has_infeed;
 	bool has_outfeed;
-	char *options; /* as they came: nothing in them changes a program for one device */
-	size_t options_size;
+	struct pjrt_options options; /* the message follows this struct */
 };
 
 extern const struct pjrt_entry pjrt_program_entries[];
 
-/* From StableHLO, or from a serialized program. */
-struct tsr_error *pjrt_program_create(struct pjrt_device *device, const char *code, size_t size,
-				      const char *options, size_t options_size,
-				      struct pjrt_program **created);
+struct tsr_error *pjrt_program_compile(struct pjrt_bytes code, struct pjrt_bytes options,
+				       struct pjrt_program **created);
+struct tsr_error *pjrt_program_deserialize(struct pjrt_bytes saved, struct pjrt_program **created);
 struct pjrt_program *pjrt_program_retain(struct pjrt_program *program);
 void pjrt_program_release(struct pjrt_program *program);
 

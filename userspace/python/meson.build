@@ -14,7 +14,6 @@ shared_library('tessera_pjrt', pjrt_sources,
 
 python.install_sources(
   'tessera/__init__.py',
-  'tessera/_collectives.py',
   'tessera/_export.py',
   'tessera/_feeds.py',
   'tessera/_hooks.py',
@@ -24,4 +23,15 @@ python.install_sources(
   'tessera/_plugin.py',
   'tessera/py.typed',
   subdir: 'tessera',
+)
+
+python.install_sources(
+  'tessera/_partition/__init__.py',
+  'tessera/_partition/localize.py',
+  'tessera/_partition/moves.py',
+  'tessera/_partition/placement.py',
+  'tessera/_partition/program.py',
+  'tessera/_partition/rules.py',
+  'tessera/_partition/shardy.py',
+  subdir: 'tessera/_partition',
 )

@@ -4,6 +4,7 @@
 Each is installed by itself, so a JAX that has moved one name loses one feature.
 """
 
+import copy
 import functools
 import types
 from collections.abc import Callable
@@ -14,7 +15,7 @@ import jax.numpy as jnp
 from jax import lax
 from jax.interpreters import mlir
 
-from tessera import _collectives, _feeds, _linalg
+from tessera import _feeds, _linalg
 
 PLATFORM = "tessera"
 
@@ -67,8 +68,14 @@ def _callbacks() -> None:
     @functools.wraps(emit)
     def emit_python_callback(ctx: Any, *args: Any, **options: Any) -> Any:
         if tuple(ctx.module_context.platforms) == (PLATFORM,):
+            # Only in a sharded jit is there a choice of the device that calls, or of its data.
+            if getattr(ctx.module_context.axis_context, "num_devices", 1) == 1:
+                options.update(sharding=None, partitioned=False)
+            elif options.get("partitioned"):
+                raise NotImplementedError(
+                    "Tessera has no partitioned=True under jit: make the call in a shard_map"
+                )
             ctx = ctx.replace(module_context=_AsTpu(ctx.module_context))
-            options.update(sharding=None, partitioned=False)
         return emit(ctx, *args, **options)
 
     callback.emit_python_callback = emit_python_callback
@@ -138,9 +145,30 @@ def _approximate_top_k() -> None:
     mlir.register_lowering(lax.approx_top_k_p, rule, platform=PLATFORM)
 
 
-def _collectives_of_one() -> None:
-    for primitive, rule in _collectives.rules().items():
-        mlir.register_lowering(primitive, rule, platform=PLATFORM)
+def _broadcast() -> None:
+    from jax._src.lax import parallel
+
+    mlir.register_lowering(parallel.pbroadcast_p, parallel._pbroadcast_lowering, platform=PLATFORM)
+
+
+def _partitioning() -> None:
+    from jax._src import compiler
+
+    compile_and_load = compiler.backend_compile_and_load
+
+    @functools.wraps(compile_and_load)
+    def partition_first(backend: Any, module: Any, devices: Any, options: Any, *rest: Any) -> Any:
+        if options.num_partitions > 1 and backend.platform == PLATFORM:
+            from tessera._partition import program
+
+            if not options.executable_build_options.use_shardy_partitioner:
+                raise NotImplementedError("Tessera needs jax_use_shardy_partitioner to stay on")
+            module, shardings = program.partition(module, options.num_partitions)
+            options = copy.deepcopy(options)
+            options.env_option_overrides += [(program.OPTION, shardings)]
+        return compile_and_load(backend, module, devices, options, *rest)
+
+    compiler.backend_compile_and_load = partition_first
 
 
 _FEATURES: dict[str, Callable[[], object]] = {
@@ -152,7 +180,8 @@ _FEATURES: dict[str, Callable[[], object]] = {
     "checkify.debug_check": _checks,
     "QR, eigh and SVD": _linear_algebra,
     "approx_max_k": _approximate_top_k,
-    "collectives": _collectives_of_one,
+    "pbroadcast": _broadcast,
+    "several devices": _partitioning,
     "feeds": _feeds.primitives,
 }
 

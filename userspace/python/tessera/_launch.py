@@ -166,7 +166,10 @@ def launch(
     uses them, and a few ahead. If it raises, the launch stops and raises the same.
     """
     jitted: Any = function if hasattr(function, "trace") else jax.jit(function)
-    with jax.default_device(jax.devices("tessera")[0]):
+    device = jax.config.jax_default_device
+    if getattr(device, "platform", None) != "tessera":
+        device = jax.local_devices(backend="tessera")[0]
+    with jax.default_device(device):
         jaxpr = jitted.trace(*args, **kwargs).jaxpr
         infed, outfed = _only_item(jaxpr, "infeed"), _only_item(jaxpr, "outfeed")
         if infed and infeed is None:
