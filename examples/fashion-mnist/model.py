@@ -152,11 +152,13 @@ def parallel(seed: Array, steps: Array, share: Array) -> Layers:
 
     def next_slope(layers: Layers) -> Slope:
         def add_slice(_: Array, sums: Slope) -> Slope:
-            return jax.tree.map(jnp.add, sums, slope(layers, BATCH // SLICES))
+            value, gradient = jax.tree.map(jnp.add, sums, slope(layers, BATCH // SLICES))
+            return value, gradient
 
         zeros = jax.tree.map(jnp.zeros_like, (0.0, layers))
         sums = jax.lax.fori_loop(0, share, add_slice, zeros)
-        return jax.tree.map(lambda x: total.bind(x) / SLICES, sums)
+        value, gradient = jax.tree.map(lambda x: total.bind(x) / SLICES, sums)
+        return value, gradient
 
     return adam(seed, steps, next_slope)
 

@@ -239,8 +239,8 @@ struct tsr_error *tsr_buffer_copy(struct tsr_buffer *to, struct tsr_buffer *from
 				  struct tsr_event **done)
 {
 	TSR_TRACE_CALL();
+	struct tsr_event *event = NULL;
 	struct tsr_copy_options options;
-	struct tsr_event *event;
 
 	TSR_TRY(tsr_device_check(to->device));
 	TSR_TRY(tsr_copy_options_read(&options, caller_options, done));

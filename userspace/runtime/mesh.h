@@ -36,7 +36,7 @@ void tsr_mesh_release(struct tsr_mesh *mesh);
 
 /* A sound mesh for a copy, which lasts while the lock is held or it has jobs. */
 struct tsr_error *tsr_mesh_for_copy(struct tsr_device *from, struct tsr_device *to,
-				    struct tsr_mesh **mesh);
+				    struct tsr_mesh **chosen);
 
 /* Looks at its jobs, spreads any failure, and returns whether it can take more. */
 bool tsr_mesh_is_sound(struct tsr_mesh *mesh);

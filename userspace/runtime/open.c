@@ -28,15 +28,15 @@ static uint64_t choose_spin_ns(const struct tsr_backend *backend,
 	return backend->borrows_threads ? THREAD_SPIN_NS : CARD_SPIN_NS;
 }
 
-static struct tsr_error *open_backend(struct tsr_device *device, const char *name,
-				      const struct tsr_device_options *options)
+static struct tsr_error *open_backend(const char *name, const struct tsr_device_options *options,
+				      cpu_set_t cpus, struct tsr_backend **backend)
 {
 	struct tsr_named named;
 
 	TSR_TRY(tsr_name_resolve(name, &named));
 	if (named.kind == TSR_KIND_CARD)
-		return tsr_card_backend_open(&named.node, &device->backend);
-	return tsr_embedded_backend_open(&named, options, &device->cpus, &device->backend);
+		return tsr_card_backend_open(&named.node, backend);
+	return tsr_embedded_backend_open(&named, options, &cpus, backend);
 }
 
 static struct tsr_error *choose_cpus(const struct tsr_device_options *options, cpu_set_t *cpus)
@@ -158,7 +158,7 @@ static struct tsr_error *open_device(const char *name,
 		return tsr_error_no_memory();
 	error = choose_cpus(&options, &device->cpus);
 	if (!error)
-		error = open_backend(device, name, &options);
+		error = open_backend(name, &options, device->cpus, &device->backend);
 	if (error) {
 		free(device);
 		return error;

@@ -82,10 +82,11 @@ static struct tsr_error *check_part(const struct cut *cut, const struct tsr_buff
 }
 
 /* The copies run side by side. All have ended when this returns, with the first error. */
-static struct tsr_error *copy_pieces(const struct cut *cut, struct piece *pieces, bool to_host)
+static struct tsr_error *copy_pieces(const struct cut *cut, struct piece *pieces, size_t count,
+				     bool to_host)
 {
-	size_t count = cut->group->info.local_count, started = 0;
 	struct tsr_error *error = NULL;
+	size_t started = 0;
 
 	for (; !error && started < count; started++) {
 		struct tsr_tensor view = view_of(cut, started);
@@ -128,7 +129,7 @@ struct tsr_error *tsr_group_scatter(struct tsr_group *group, const struct tsr_te
 				tsr_buffer_create(group->devices[i], &cut.part, &pieces[i].buffer);
 	}
 	if (!error)
-		error = copy_pieces(&cut, pieces, false);
+		error = copy_pieces(&cut, pieces, count, false);
 	for (size_t i = 0; i < count; i++) {
 		if (!error)
 			parts[i] = pieces[i].buffer;
@@ -220,7 +221,7 @@ struct tsr_error *tsr_group_gather(struct tsr_group *group, struct tsr_buffer *c
 		return tsr_error_no_memory();
 	for (size_t i = 0; i < count; i++)
 		pieces[i].buffer = parts[i];
-	error = copy_pieces(&cut, pieces, true);
+	error = copy_pieces(&cut, pieces, count, true);
 	free(pieces);
 	return error;
 }

@@ -51,7 +51,7 @@ struct tsr_error *tsr_submit(struct tsr_device *device, struct tsr_work *work,
  * locks and pass what it returned to the third, which returns NULL when it is time to try again.
  */
 struct tsr_error *tsr_submit_build(struct tsr_device *device, struct tsr_work *work,
-				   struct tsr_job **job);
+				   struct tsr_job **built);
 void tsr_submit_built(struct tsr_work *work, struct tsr_job *job, struct tsr_event **done);
 struct tsr_error *tsr_submit_await(struct tsr_device *device, struct tsr_work *work,
 				   struct tsr_error *error);
