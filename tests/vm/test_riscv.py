@@ -83,7 +83,7 @@ def test_a_program_runs_before_and_after_a_crash(boot, folder):
 
 
 def test_gdb_stops_in_an_engine_and_sees_callers_and_variables(boot):
-    assert re.search(r"#0 +tsr_engine_matmul \(.*matmul\w*\.c:\d+", boot.stopped, re.DOTALL)
+    assert re.search(r"#0 +tsr_engine_matmul \(.* at \S*firmware/engines/\S+\.c:\d+", boot.stopped)
     assert " in main (" in boot.stopped
     assert "= TSR_HW_STATE_RUNNING" in boot.stopped
 
