@@ -15,33 +15,32 @@ from typing import Any
 import apart
 import jax
 import timing
-from workloads import WORKLOADS
+from workloads import GROUPS, WORKLOADS
 
 # Modules with a function measure(), which gives named figures. Each runs in a process of its own.
 STUDIES = [
     name
-    for name in ("peak_memory", "fma_share", "decode")
+    for name in ("peak_memory", "fma_share", "decode", "all_reduce")
     if Path(__file__).with_name(f"{name}.py").exists()
 ]
-FIELDS = sorted({workload.field for workload in WORKLOADS.values()})
 COLUMNS = "{:<24} {:>9} {:>9} {:>8} {:>10} {:>8} {:>8}"
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="benchmarks", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help="a workload, a field or a study")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="a workload, a group or a study")
     parser.add_argument("--list", action="store_true", help="list those, and run nothing")
     parser.add_argument("--json", action="store_true", help="print one JSON object, not a table")
     options = parser.parse_args()
     for name in options.names:
-        if name not in [*WORKLOADS, *FIELDS, *STUDIES]:
+        if name not in [*WORKLOADS, *GROUPS, *STUDIES]:
             parser.error(f"nothing is called {name!r}: --list gives the names")
     return options
 
 
 def list_names() -> None:
-    for field in FIELDS:
-        print(f"{field}:", *(name for name in WORKLOADS if WORKLOADS[name].field == field))
+    for group, names in GROUPS.items():
+        print(f"{group}:", *(names if group != "all" else ["every workload"]))
     print("studies:", *STUDIES)
 
 
@@ -52,14 +51,14 @@ def row_of(name: str, t: timing.Timing) -> str:
 
 
 def summarize(timings: dict[str, timing.Timing]) -> dict[str, dict[str, float]]:
-    groups = {field: [t for t in timings.values() if t.field == field] for field in FIELDS}
+    """Only the groups that ran whole, since a part of one has another mean."""
     return {
-        name: {
-            "mean_speed_up": statistics.geometric_mean(t.speed_up for t in group),
-            "worst_speed_up": min(t.speed_up for t in group),
+        group: {
+            "mean_speed_up": statistics.geometric_mean(timings[name].speed_up for name in names),
+            "worst_speed_up": min(timings[name].speed_up for name in names),
         }
-        for name, group in (groups | {"all": list(timings.values())}).items()
-        if group
+        for group, names in GROUPS.items()
+        if timings.keys() >= set(names)
     }
 
 
@@ -73,7 +72,8 @@ def run(names: list[str], table: bool) -> dict[str, Any]:
         if table:
             print(line, flush=True)
 
-    chosen = [w for w in WORKLOADS.values() if not names or w.name in names or w.field in names]
+    wanted = {member for name in names or ["all"] for member in GROUPS.get(name, [name])}
+    chosen = [workload for workload in WORKLOADS.values() if workload.name in wanted]
     timings, studies, failures = {}, {}, {}
     if chosen:
         show(COLUMNS.format("", "run ms", "XLA's", "speed-up", "compile ms", "XLA's", "speed-up"))

@@ -79,3 +79,36 @@ def kalman_filter(data: Data) -> Case:
         return lax.scan(step, (jnp.zeros(6), jnp.eye(6)), readings)[1]
 
     return Case(track, (data.weights(6, 6) / 2, data.normal(3, 6), data.normal(300, 3)))
+
+
+@workload
+def eigenvalues(data: Data) -> Case:
+    return Case(jnp.linalg.eigvalsh, (definite(data, 60),))
+
+
+@workload
+def sparse_products(data: Data) -> Case:
+    def power(x: Array, rows: Array, columns: Array, values: Array) -> Array:
+        def apply(_: Array, x: Array) -> Array:
+            return jax.ops.segment_sum(values * x[columns], rows, len(x), indices_are_sorted=True)
+
+        return lax.fori_loop(0, 10, apply, x)
+
+    rows, columns = data.below(20000, 2, 200000)
+    return Case(power, (data.normal(20000), np.sort(rows), columns, data.normal(200000) / 3))
+
+
+@workload
+def tridiagonal_solves(data: Data) -> Case:
+    def solve(right: Array) -> Array:
+        def eliminate(above: Any, value: Array) -> Any:
+            factor = 1 / (4 - above[0])
+            return ((factor, (value - above[1]) * factor),) * 2
+
+        def substitute(below: Array, row: Any) -> Any:
+            return (row[1] - row[0] * below,) * 2
+
+        rows = lax.scan(eliminate, (0.0, 0.0), right)[1]
+        return lax.scan(substitute, 0.0, rows, reverse=True)[1]
+
+    return Case(jax.vmap(solve), (data.normal(500, 500),))

@@ -159,3 +159,28 @@ def ray_marching(data: Data) -> Case:
         return repeated(12, advance)(0.0)
 
     return Case(jax.vmap(trace, (0, None)), (data.normal(10000, 3), data.normal(8, 3, scale=3)))
+
+
+@workload
+def particle_in_cell(data: Data) -> Case:
+    def step(state: Any) -> Any:
+        places, speeds = state
+        left = jnp.floor(places).astype(int)
+        past, left, right = places - left, left % 200, (left + 1) % 200
+        charge = jnp.zeros(200).at[left].add(1 - past).at[right].add(past)
+        field = 1e-4 * jnp.cumsum(charge - charge.mean())
+        speeds += field[left] * (1 - past) + field[right] * past
+        return (places + 0.01 * speeds) % 200, speeds
+
+    start = 200 * data.uniform(50000), data.normal(50000)
+    return Case(lambda state: repeated(5, step)(state)[1], (start,))
+
+
+@workload
+def rotate_points(data: Data) -> Case:
+    def rotate(quaternions: Array, points: Array) -> Array:
+        real, axis = quaternions[:, :1], quaternions[:, 1:]
+        twice = 2 * jnp.cross(axis, points)
+        return points + real * twice + jnp.cross(axis, twice)
+
+    return Case(rotate, (data.normal(200000, 4), data.normal(200000, 3)))

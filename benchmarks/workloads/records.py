@@ -98,3 +98,22 @@ def hash_keys(data: Data) -> Case:
         return keys % 1009, lax.population_count(keys).sum()
 
     return Case(buckets, (data.below(1 << 31, 500000, dtype=np.uint32),))
+
+
+@workload
+def translate_bytes(data: Data) -> Case:
+    text, table = (data.below(256, size, dtype=np.uint8) for size in (2000000, 256))
+    return Case(lambda text, table: table[text ^ text >> 3] + text, (text, table))
+
+
+@workload
+def decision_forest(data: Data) -> Case:
+    def predict(rows: Array, features: Array, limits: Array) -> Array:
+        node = jnp.zeros(len(rows), int)
+        for _ in range(6):
+            value = jnp.take_along_axis(rows, features[node][:, None], 1)[:, 0]
+            node = 2 * node + 1 + (value > limits[node])
+        return limits[node]
+
+    arguments = data.normal(2000, 16), data.below(16, 50, 127), data.normal(50, 127)
+    return Case(lambda *given: jax.vmap(predict, (None, 0, 0))(*given).sum(0), arguments)

@@ -98,3 +98,16 @@ def median_filter(data: Data) -> Case:
         return jnp.median(jnp.stack(shifted, -1), -1)
 
     return Case(filtered, (data.uniform(200, 200),))
+
+
+@workload
+def interpolate(data: Data) -> Case:
+    return Case(jnp.interp, (data.uniform(200000), np.sort(data.uniform(1000)), data.normal(1000)))
+
+
+@workload
+def moving_sums(data: Data) -> Case:
+    def sums(series: Array) -> Array:
+        return lax.reduce_window(series, 0.0, lax.add, (1, 50), (1, 1), "VALID")
+
+    return Case(sums, (data.normal(100, 5000),))
