@@ -11,7 +11,7 @@ DEMO := $(RELEASE)/examples/fashion-mnist/demo examples/fashion-mnist
 PACKAGES := scripts/install-packages.sh
 RUN_TESTS := /usr/bin/python3 -B scripts/runner $(if $(CONFORMANCE),--conformance '$(CONFORMANCE)')
 
-.PHONY: all demo demo-vm test test-quick test-long lint install wheel deb abi-baseline clean help
+.PHONY: all demo demo-vm test test-quick test-long bench lint install wheel deb abi-baseline clean help
 .NOTPARALLEL:
 .SILENT:
 
@@ -41,6 +41,10 @@ test-quick: ## run the tests that need no guest and only one build
 test-long: ## run the tests on a debug kernel with coverage, long chaos, and large cases
 	$(PACKAGES) build vm test long deb
 	$(RUN_TESTS) --long $(ONLY)
+
+bench: ## time JAX programs beside XLA's CPU back end, or with ONLY='NAME...' some of them
+	$(PACKAGES) build bench
+	benchmarks/run.sh $(ONLY)
 
 lint: ## run the linters, or with ONLY='PATH...' on some files
 	$(PACKAGES) build vm test lint
