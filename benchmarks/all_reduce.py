@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: MIT
-"""Time an all_reduce of float32 on embedded devices, and on as many of XLA's CPU devices.
+"""An all_reduce of 64 MiB on 2 embedded devices, and on 2 of XLA's CPU devices
 
-It needs JAX with the plugin. The two sides take turns, and each call waits for its result.
+The two sides take turns, and each call waits for its sum. Run by itself, this takes other sizes and
+numbers of devices.
 """
 
 import argparse
@@ -29,7 +30,13 @@ class Sum(timing.Runner):
         self._compiled = jax.jit(mapped).lower(*self._arguments).compile()
 
 
-def measure(devices: int, mebibytes: float) -> str:
+def start(devices: int) -> None:
+    os.environ.update(TESSERA_DEVICE="embedded", TESSERA_EMBEDDED_DEVICES=str(devices))
+    jax.config.update("jax_platforms", "tessera,cpu")
+    jax.config.update("jax_num_cpu_devices", devices)
+
+
+def compare(devices: int, mebibytes: float) -> dict[str, float]:
     shape = devices, max(1, int(mebibytes * 2**20) // 4)
     parts = np.random.default_rng(0).random(shape, np.float32)
     tessera, xla = Sum(parts, "tessera"), Sum(parts, "cpu")
@@ -39,7 +46,12 @@ def measure(devices: int, mebibytes: float) -> str:
     turns = [(tessera.take_turn(), xla.take_turn()) for _ in range(TURNS)]
     ours, theirs = (statistics.median(side) for side in zip(*turns, strict=True))
     speed_up = statistics.median(b / a for a, b in turns)
-    return f"{devices:7} {mebibytes:9g} {ours:11.3f} {theirs:9.3f} {speed_up:8.2f}"
+    return {"run_ms": ours, "xla_run_ms": theirs, "speed_up": speed_up}
+
+
+def measure() -> dict[str, float]:
+    start(2)
+    return compare(2, 64)
 
 
 def main() -> None:
@@ -49,13 +61,12 @@ def main() -> None:
     options = parser.parse_args()
     if min(options.devices) < 1 or min(options.mib) <= 0:
         parser.error("--devices and --mib take positive numbers")
-    os.environ.update(TESSERA_DEVICE="embedded", TESSERA_EMBEDDED_DEVICES=str(max(options.devices)))
-    jax.config.update("jax_platforms", "tessera,cpu")
-    jax.config.update("jax_num_cpu_devices", max(options.devices))
+    start(max(options.devices))
     print("devices       MiB  Tessera ms    XLA ms speed-up")
     for devices in options.devices:
         for mebibytes in options.mib:
-            print(measure(devices, mebibytes), flush=True)
+            ours, theirs, speed_up = compare(devices, mebibytes).values()
+            print(f"{devices:7} {mebibytes:9g} {ours:11.3f} {theirs:9.3f} {speed_up:8.2f}")
 
 
 if __name__ == "__main__":

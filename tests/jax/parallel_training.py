@@ -60,6 +60,8 @@ def train(steps, mesh, weights):
 
 def main():
     if "distributed" in sys.argv:
+        # The CPU back end's own collectives look up the host's name, which the test's hosts cannot.
+        jax.config.update("jax_cpu_collectives_implementation", None)
         jax.distributed.initialize()
     steps, devices, axes = int(sys.argv[1]), np.array(jax.devices()), ("batch", "model")
     whole = [(P(), P())] * 3

@@ -13,6 +13,8 @@ os.environ["TESSERA_EMBEDDED_DEVICES"] = str(1 + 2 * rank)
 import jax, jax.numpy as jnp, numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding
+# The CPU back end's own collectives look up the host's name, which these hosts cannot.
+jax.config.update("jax_cpu_collectives_implementation", None)
 jax.distributed.initialize()
 """
 

@@ -115,7 +115,7 @@ CASES = {
     "pool": (gradient(pool), (4, 8, 4)),
     "fft": (lambda x: jnp.fft.irfft(jnp.fft.rfft(x) * 2), M),
     "bitcast": (lambda x: lax.bitcast_convert_type(x, jnp.uint8), M),
-    "solve": (lambda x: jax.scipy.linalg.solve(x @ x.mT + 4 * jnp.eye(4), x, assume_a="pos"), (4, 4, 4)),
+    "solve": (lambda x: lax.linalg.triangular_solve(jnp.linalg.cholesky(x @ x.mT + jnp.eye(4)), x, lower=True), (4, 4, 4)),
     "inverse": (lambda x: jnp.linalg.inv(x + 5 * jnp.eye(4)), (2, 4, 4)),
     "attention": (gradient(attention), (2, 4, 2, 4), (2, 4, 2, 4)),
     "scan": (gradient(recurrent), (4, 4, 8), (8, 8)),

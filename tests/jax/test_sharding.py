@@ -97,7 +97,7 @@ def test_explicit_axes():
         close(gradient, np.tile(X.sum(0)[:, None], 8))
         close(jax.sharding.reshard(x, P("b")) + jnp.ones(12), X + 1)
 
-        terms = jax.jit(lambda: jnp.dot(x, w, out_sharding=P("a", None, unreduced={"b"})))()
+        terms = jnp.dot(x, w, out_sharding=P("a", None, unreduced={"b"}))
         close(terms.addressable_shards[1].data, X[:4, 6:] @ X.T[6:])
         close(jax.sharding.reshard(terms + terms, P()), 2 * X @ X.T)
 

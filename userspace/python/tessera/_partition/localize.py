@@ -70,7 +70,9 @@ class Program:
     module: Any
     devices: int
     meshes: shardy.Meshes
-    callees: set[str] = dataclasses.field(default_factory=set)
+    functions: Any
+    # A function is copied for each way of calling it. These are the name and results of each copy.
+    copies: dict[Hashable, tuple[str, list[Placement]]] = dataclasses.field(default_factory=dict)
 
     def finish(self) -> None:
         """Shardy's operations go last: one value may be placed differently on their two sides."""
@@ -85,6 +87,7 @@ class Program:
         self.module.operation.walk(note)
         for op in spent:
             _dissolve(op)
+        shardy.run(self.module, "symbol-dce")
 
 
 @dataclasses.dataclass
@@ -123,7 +126,7 @@ class Scope:
                         self.moved[value, goal] = self.mover.move(value, self.where(value), goal)
                 op.operands[number] = self.moved[value, goal]
 
-    def block(self, block: Any, results: Iterable[Placement]) -> None:
+    def block(self, block: Any, results: Iterable[Placement] | None) -> None:
         scope = dataclasses.replace(self, moved=self.moved.new_child())
         ops = [view.operation for view in block.operations]
         for op, following in itertools.pairwise(ops):
@@ -132,7 +135,20 @@ class Scope:
             padded = itertools.chain(shardings, itertools.repeat(None))
             wanted = list(map(scope.read, padded, map(shape_of, op.results)))
             _handler(op.name)(scope, Step(op, following, shardings, wanted))
-        scope.bring(ops[-1], results)
+        if results is not None:
+            scope.bring(ops[-1], results)
+
+    def function(
+        self, function: Any, arguments: Iterable[Placement], results: Iterable[Placement] | None
+    ) -> list[Placement]:
+        """With no `results`, they stay where they fall. Returns where they are."""
+        body = function.entry_block
+        self.place(body.arguments, arguments)
+        self.block(body, results)
+        returned = list(_last(body).operands)
+        kind = ir.FunctionType.get(list(body.arguments.types), [value.type for value in returned])
+        function.attributes["function_type"] = ir.TypeAttr.get(kind)
+        return [self.where(value) for value in returned]
 
 
 class Step(NamedTuple):
@@ -250,15 +266,24 @@ def _branch(scope: Scope, step: Step) -> None:
 
 
 def _call(scope: Scope, step: Step) -> None:
-    """What is not inlined takes and gives whole tensors."""
-    _by_rule(scope, step)
-    name = step.op.attributes["callee" if step.op.name == "func.call" else "decomposition"].value
-    if name not in scope.program.callees:
-        scope.program.callees.add(name)
-        callee = ir.SymbolTable(scope.program.module.operation)[name]
-        for attribute in ("arg_attrs", "res_attrs"):
-            _take(callee, attribute)
-        scope.block(callee.entry_block, [scope.where(value) for value in step.op.results])
+    op, program = step.op, scope.program
+    is_composite = op.name == "stablehlo.composite"
+    attribute = "decomposition" if is_composite else "callee"
+    if is_composite:
+        _by_rule(scope, step)
+    name, arguments = op.attributes[attribute].value, tuple(map(scope.where, op.operands))
+    results = tuple(map(scope.where, op.results)) if is_composite else None
+    key = name, arguments, results, scope.mover.apart, scope.manual
+    if key not in program.copies:
+        copy = program.functions[name].operation.clone(ir.InsertionPoint(program.module.body)).opview
+        for shardings in ("arg_attrs", "res_attrs"):
+            _take(copy, shardings)
+        placed = Scope(program, scope.mover, scope.manual).function(copy, arguments, results)
+        program.copies[key] = f"{name}.tessera{len(program.copies)}", placed
+        copy.attributes["sym_name"] = ir.StringAttr.get(program.copies[key][0])
+    name, placed = program.copies[key]
+    op.attributes[attribute] = ir.FlatSymbolRefAttr.get(name)
+    scope.place(op.results, placed)
 
 
 def _manual(scope: Scope, step: Step) -> None:

@@ -58,9 +58,10 @@ def partition(original: Any, devices: int) -> Partitioned:
     with original.context, ir.Location.unknown():
         module = ir.Module.parse(mlir.module_to_bytecode(original))
         shardy.propagate(module)
-        scope = Scope(Program(module, devices, shardy.Meshes(module)))
-        main = ir.SymbolTable(module.operation)["main"]
-        overall, body = main.type, main.entry_block
+        functions = ir.SymbolTable(module.operation)
+        scope = Scope(Program(module, devices, shardy.Meshes(module), functions))
+        main = functions["main"]
+        overall = main.type
 
         def placements(name: str, kinds: Sequence[Any]) -> list[Placement]:
             shapes = [getattr(kind, "shape", ()) for kind in kinds]
@@ -68,16 +69,11 @@ def partition(original: Any, devices: int) -> Partitioned:
 
         arguments = placements("arg_attrs", overall.inputs)
         results = placements("res_attrs", overall.results)
-        scope.place(body.arguments, arguments)
-        scope.block(body, results)
+        scope.function(main, arguments, results)
         scope.program.finish()
-
-        returned = body.operations[len(body.operations) - 1].operands
-        local = ir.FunctionType.get(list(body.arguments.types), [v.type for v in returned])
-        main.attributes["function_type"] = ir.TypeAttr.get(local)
         main.attributes["sym_name"] = ir.StringAttr.get(FUNCTION)
         with ir.InsertionPoint(module.body):
             _declare("main", overall)
         module.operation.verify()
         mlir.dump_module_to_file(module, "per_device")
-        return Partitioned(module, _describe(local, arguments, results))
+        return Partitioned(module, _describe(main.type, arguments, results))

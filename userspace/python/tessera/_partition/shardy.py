@@ -10,38 +10,41 @@ from jaxlib.mlir.dialects import func, sdy
 
 from tessera._partition.placement import Placement, Split, product
 
-_INLINE = "builtin.module(inline{default-pipeline=},symbol-dce)"
-_PROPAGATE = "builtin.module(sdy-propagation-pipeline)"
+
+def run(module: Any, passes: str) -> None:
+    passmanager.PassManager.parse(f"builtin.module({passes})").run(module.operation)
 
 
 def _open_composites(module: Any) -> None:
     """Nothing says how a composite may be cut, but its body does. In a shard_map it stays."""
+    functions, unread, seen = ir.SymbolTable(module.operation), ["main"], set()
     composites = []
 
     def note(op: Any) -> Any:
         if op.name == "stablehlo.composite":
             composites.append(op)
+            unread.append(op.attributes["decomposition"].value)
+        elif op.name == "func.call":
+            unread.append(op.attributes["callee"].value)
         manual = op.name == "sdy.manual_computation"
         return ir.WalkResult.SKIP if manual else ir.WalkResult.ADVANCE
 
-    while True:
-        passmanager.PassManager.parse(_INLINE).run(module.operation)
-        ir.SymbolTable(module.operation)["main"].operation.walk(note, ir.WalkOrder.PRE_ORDER)
-        if not composites:
-            return
-        while composites:
-            op = composites.pop()
-            with ir.InsertionPoint(op), op.location:
-                body = op.attributes["decomposition"]
-                call = func.CallOp(list(op.results.types), body, list(op.operands))
-            for old, new in zip(op.results, call.results, strict=True):
-                old.replace_all_uses_with(new)
-            op.erase()
+    while unread:
+        if (name := unread.pop()) not in seen:
+            seen.add(name)
+            functions[name].operation.walk(note, ir.WalkOrder.PRE_ORDER)
+    for op in composites:
+        with ir.InsertionPoint(op), op.location:
+            body = op.attributes["decomposition"]
+            call = func.CallOp(list(op.results.types), body, list(op.operands))
+        for old, new in zip(op.results, call.results, strict=True):
+            old.replace_all_uses_with(new)
+        op.erase()
 
 
 def propagate(module: Any) -> None:
     _open_composites(module)
-    passmanager.PassManager.parse(_PROPAGATE).run(module.operation)
+    run(module, "sdy-propagation-pipeline")
 
 
 def each(shardings: Any) -> list[Any]:
