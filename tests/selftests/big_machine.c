@@ -9,23 +9,32 @@ CARD_FIXTURE(big_machine);
 TEST_F(big_machine, the_card_reaches_memory_on_both_sides_of_the_hole)
 {
 	/* The kernel keeps the rings wherever it likes, and gives processes high memory first. */
-	const size_t size = 256 * MIB;
+	const size_t size = 64 * MIB;
+	uint64_t *entries = malloc(size / PAGE * sizeof(*entries));
 	int pagemap = open("/proc/self/pagemap", O_RDONLY);
 	bool reached[2] = {};
 
 	ASSERT_LE(0, pagemap);
 	while (!reached[0] || !reached[1]) {
-		char *memory = guarded_memory(size), *last = memory + size - PAGE;
+		char *memory = guarded_memory(size);
 		struct buffer buffer;
-		uint64_t entry;
 
 		madvise(memory, size, MADV_HUGEPAGE);
 		buffer = pinned_buffer(self->fd, memory, size, 0);
-		ASSERT_EQ(TSR_HW_OK, run(self->fd, fill(buffer.id, size - PAGE, PAGE, 1)));
-		ASSERT_TRUE(all_bytes(last, PAGE, 1));
-		ASSERT_EQ(8, pread(pagemap, &entry, 8, (uintptr_t)last / PAGE * 8));
-		reached[(entry & ((1ULL << 55) - 1)) * PAGE >= 4 * GIB] = true;
+		ASSERT_EQ(size / PAGE * 8,
+			  pread(pagemap, entries, size / PAGE * 8, (uintptr_t)memory / PAGE * 8));
+		/* A debug kernel leaves little high memory, so any page of it must do. */
+		for (size_t at = 0; at < size; at += PAGE) {
+			bool high = (entries[at / PAGE] & ((1ULL << 55) - 1)) * PAGE >= 4 * GIB;
+
+			if (reached[high])
+				continue;
+			ASSERT_EQ(TSR_HW_OK, run(self->fd, fill(buffer.id, at, PAGE, 1)));
+			ASSERT_TRUE(all_bytes(memory + at, PAGE, 1));
+			reached[high] = true;
+		}
 	}
+	free(entries);
 }
 
 TEST_F(big_machine, two_cards_share_a_buffer_and_a_fence)
