@@ -9,18 +9,18 @@ numbers of devices.
 import argparse
 import os
 import statistics
-from typing import Any
 
 import jax
 import numpy as np
 import timing
 from jax.sharding import Mesh, NamedSharding
+from workloads.case import Array
 
 TURNS = 9
 
 
 class Sum(timing.Runner):
-    def __init__(self, parts: Any, platform: str) -> None:
+    def __init__(self, parts: Array, platform: str) -> None:
         mesh = Mesh(np.array(jax.devices(platform)[: len(parts)]), "i")
         mapped = jax.shard_map(
             lambda x: jax.lax.psum(x, "i"), mesh=mesh, in_specs=jax.P("i"), out_specs=jax.P()

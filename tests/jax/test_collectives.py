@@ -80,7 +80,9 @@ def test_types_are_summed_and_gathered(dtype):
 @pytest.mark.parametrize("axis", [0, 1])
 def test_reduce_scatter(size, axis, groups):
     def function(x):
-        return lax.psum_scatter(x, "i", scatter_dimension=axis, axis_index_groups=groups, tiled=True)
+        return lax.psum_scatter(
+            x, "i", scatter_dimension=axis, axis_index_groups=groups, tiled=True
+        )
 
     compare(function, sample((4, 4, size) if axis == 0 else (4, size, 4)))
 

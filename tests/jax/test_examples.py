@@ -52,6 +52,14 @@ def test_the_cnn_learns_and_c_serves_the_same_model(checkout, tmp_path):
     assert accuracy(served) == accuracy(trained) > 80
 
 
+def test_the_sharded_mlp_learns(checkout):
+    output = output_of(
+        "env", "TESSERA_EMBEDDED_DEVICES=4", sys.executable, checkout / "examples/jax/sharded.py"
+    )
+    first, *_, last = map(float, re.findall(r"on 4 devices: loss (.*)", output))
+    assert last < first / 10
+
+
 def test_training_through_the_kernel_module_gives_the_same_losses():
     python = sys.executable, "-c", TRAINING
     *here, _ = output_of(*python).splitlines()

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Data- and tensor-parallel training gives one device's losses: embedded, on cards, on two hosts."""
+"""Data- and tensor-parallel training gives one device's losses: here, on cards, on two hosts."""
 
 import json
 import os
@@ -23,7 +23,9 @@ def check(output, kind):
 
 def test_on_four_embedded_devices():
     env = os.environ | {"TESSERA_EMBEDDED_DEVICES": "4"}
-    output = subprocess.check_output([sys.executable, SCRIPT, "30"], env=env, text=True, timeout=300)
+    output = subprocess.check_output(
+        [sys.executable, SCRIPT, "30"], env=env, text=True, timeout=300
+    )
     check(output, "Tessera embedded")
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from jax import lax
 from jax.sharding import Mesh, NamedSharding
+
 from tessera._partition import program
 
 P = jax.P
@@ -76,7 +77,10 @@ def nested_manual(x):
     if jax.sharding.get_abstract_mesh().empty:
         return x - jnp.tile(x[:, :4] + x[:, 4:], 2)
     inner = jax.shard_map(
-        lambda x: x - lax.psum(x, "b"), in_specs=P(None, "b"), out_specs=P(None, "b"), axis_names={"b"}
+        lambda x: x - lax.psum(x, "b"),
+        in_specs=P(None, "b"),
+        out_specs=P(None, "b"),
+        axis_names={"b"},
     )
     return jax.shard_map(inner, in_specs=P("a"), out_specs=P("a"), axis_names={"a"})(x)
 
@@ -115,13 +119,22 @@ CASES = {
     "pool": (gradient(pool), (4, 8, 4)),
     "fft": (lambda x: jnp.fft.irfft(jnp.fft.rfft(x) * 2), M),
     "bitcast": (lambda x: lax.bitcast_convert_type(x, jnp.uint8), M),
-    "solve": (lambda x: lax.linalg.triangular_solve(jnp.linalg.cholesky(x @ x.mT + jnp.eye(4)), x, lower=True), (4, 4, 4)),
+    "solve": (
+        lambda x: lax.linalg.triangular_solve(
+            jnp.linalg.cholesky(x @ x.mT + jnp.eye(4)), x, lower=True
+        ),
+        (4, 4, 4),
+    ),
     "inverse": (lambda x: jnp.linalg.inv(x + 5 * jnp.eye(4)), (2, 4, 4)),
     "attention": (gradient(attention), (2, 4, 2, 4), (2, 4, 2, 4)),
     "scan": (gradient(recurrent), (4, 4, 8), (8, 8)),
     "cond": (lambda x, y: lax.cond(x.sum() > 0, lambda: x @ y, lambda: x[:, :4] + 1), M, (12, 4)),
     "while": (lambda x: lax.while_loop(lambda x: abs(x).max() > 0.1, lambda x: x.T / 2, x), (8, 8)),
-    "checkpoint": (gradient(jax.checkpoint(lambda x, y: jnp.tanh(jax.jit(jnp.dot)(x, y)))), M, (12,)),
+    "checkpoint": (
+        gradient(jax.checkpoint(lambda x, y: jnp.tanh(jax.jit(jnp.dot)(x, y)))),
+        M,
+        (12,),
+    ),
     "composite": (lax.composite(lambda x: jnp.tanh(x).sum(0), "test.op"), M),
     "random": (lambda x: x * jax.random.bernoulli(jax.random.key(1), 0.5, x.shape), M),
     "empty": (lambda x, y: (x.T @ y, x.sum(0), x + 1), (0, 4), (0, 8)),

@@ -7,10 +7,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-import tessera
 from jax import lax
 from jax.experimental import io_callback, serialize_executable
 from jax.sharding import AxisType, Mesh, NamedSharding
+
+import tessera
 
 P = jax.P
 DEVICES = jax.devices()
@@ -222,6 +223,12 @@ def test_feeds_run_on_any_one_device_but_not_on_several():
         assert tessera.launch(add, X, infeed=[X]).result().device == DEVICES[2]
     with pytest.raises(NotImplementedError, match="run on one device"):
         tessera.launch(add, jax.device_put(X, ROWS), infeed=[X])
+
+
+def test_export_refuses_sharded_arguments(tmp_path):
+    with pytest.raises(ValueError, match="sharded over 4"):
+        tessera.export(jnp.sin, jax.device_put(X, ROWS), path=tmp_path / "sine")
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_bare_plugin_names_what_a_sharded_program_lacks(run):

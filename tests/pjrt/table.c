@@ -2,6 +2,7 @@
 /* The plugin's table of functions, called as a PJRT client would. */
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "pjrt/abi.h"
@@ -54,6 +55,7 @@ static void our_declarations_have_pjrts_offsets(void **state)
 	AT(struct pjrt_uninitialized_args, buffer, 72);
 	AT(struct pjrt_to_host_args, done, 48);
 	AT(struct pjrt_source, format_size, 40);
+	AT(struct pjrt_optimized_args, source, 24);
 	AT(struct pjrt_compile_args, loaded, 48);
 	AT(struct pjrt_deserialize_args, options_size, 56);
 	AT(struct pjrt_program_stats_args, total, 112);
@@ -153,6 +155,13 @@ static void call_the_makers(const struct world *world)
 	again.bytes = saved.items;
 	again.size = saved.count;
 	must(PJRT_Executable_DeserializeAndLoad, &again);
+	for (size_t size = 0; size < saved.count; size += 7) {
+		struct pjrt_deserialize_args cut = { HEAD, world->client, saved.items, size };
+		struct tsr_error *error = call(PJRT_Executable_DeserializeAndLoad, &cut);
+
+		assert_non_null(error);
+		tsr_error_destroy(error);
+	}
 	saved.release(saved.owner);
 	get(PJRT_LoadedExecutable_Delete, again.loaded);
 	get(PJRT_LoadedExecutable_Destroy, again.loaded);
@@ -171,6 +180,47 @@ static void call_the_makers(const struct world *world)
 	must(PJRT_Client_DefaultDeviceAssignment,
 	     &(struct pjrt_assignment_args){ HEAD, world->client, 1, 1, 1, &device });
 	assert_int_equal(device, 0);
+}
+
+/* Options of two replicas on devices 1 and 0, which are then damaged in each way. */
+static void replicas_go_where_the_options_say(void **state)
+{
+	static const char text[] = "func.func @main() -> tensor<ui32> {\n"
+				   "  %r = stablehlo.replica_id : tensor<ui32>\n"
+				   "  return %r : tensor<ui32>\n}\n";
+	static const char good[] = { 0x1a, 16,	 0x20, 2,    0x28, 1,	 0x4a, 10, 0x08,
+				     2,	   0x10, 1,    0x1a, 4,	   0x0a, 2,    1,  0 };
+	const struct pjrt_source source = { HEAD, text, sizeof(text) - 1, "mlir", 4 };
+	struct pjrt_client_create_args create = { 0 };
+	struct pjrt_owned_list_args assignment = { 0 };
+	struct pjrt_compile_args compile;
+	char options[sizeof(good)];
+
+	setenv("TESSERA_EMBEDDED_DEVICES", "2", 1);
+	must(PJRT_Client_Create, &create);
+	unsetenv("TESSERA_EMBEDDED_DEVICES");
+	compile = (struct pjrt_compile_args){ HEAD, create.client, &source, good, sizeof(good) };
+	must(PJRT_Client_Compile, &compile);
+	assignment.object = compile.loaded;
+	must(PJRT_LoadedExecutable_GetDeviceAssignment, &assignment);
+	assert_int_equal(assignment.count, 10);
+	assert_memory_equal(assignment.items, good + 8, 10);
+	assignment.release(assignment.owner);
+	get(PJRT_LoadedExecutable_Destroy, compile.loaded);
+
+	compile.options = options;
+	for (size_t i = 0; i < sizeof(good); i++) {
+		struct tsr_error *error;
+
+		memcpy(options, good, sizeof(good));
+		options[i] = 0x7f;
+		error = call(PJRT_Client_Compile, &compile);
+		if (!error)
+			get(PJRT_LoadedExecutable_Destroy, compile.loaded);
+		assert_true(error || i < sizeof(good) - 2);
+		tsr_error_destroy(error);
+	}
+	get(PJRT_Client_Destroy, create.client);
 }
 
 static void *subject_of(const char *name, const struct world *world)
@@ -251,6 +301,7 @@ int main(void)
 		cmocka_unit_test(our_declarations_have_pjrts_offsets),
 		cmocka_unit_test(the_stablehlo_version_is_advertised),
 		cmocka_unit_test(every_entry_works_or_says_that_it_is_unimplemented),
+		cmocka_unit_test(replicas_go_where_the_options_say),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -27,7 +27,8 @@ struct tsr_error *pjrt_give_text(struct pjrt_list_args *args, const char *text)
 	return pjrt_give_list(args, text, strlen(text));
 }
 
-static struct tsr_error *initialize(struct pjrt_head *args)
+/* Nothing needs starting, and the group learns by itself when a process has gone. */
+static struct tsr_error *do_nothing(struct pjrt_head *args)
 {
 	return NULL;
 }
@@ -240,10 +241,11 @@ static struct tsr_error *get_memory_stats(struct pjrt_memory_stats_args *args)
 }
 
 const struct pjrt_entry pjrt_client_entries[] = {
-	PJRT_ENTRY(Plugin_Initialize, initialize),
+	PJRT_ENTRY(Plugin_Initialize, do_nothing),
 	PJRT_ENTRY(Plugin_Attributes, get_plugin_attributes),
 	PJRT_ENTRY(Client_Create, create),
 	PJRT_ENTRY(Client_Destroy, destroy),
+	PJRT_ENTRY(Client_UpdateGlobalProcessInfo, do_nothing),
 	PJRT_ENTRY(Client_PlatformName, get_platform),
 	PJRT_ENTRY(Client_PlatformVersion, get_version),
 	PJRT_ENTRY(Client_ProcessIndex, get_own_host),

@@ -24,25 +24,30 @@ def _stored(leaf: Any) -> Any:
 
 
 def export(
-    function: Callable[..., Any], /, *args: Any, path: str | os.PathLike[str] | None = None
+    function: Callable[..., Any], /, *args: Any, path: str | os.PathLike[str]
 ) -> tuple[Path, Path]:
     """Write `function` as PATH.tsr and its weights as PATH.safetensors, and return both paths.
 
     Each leaf of `args` is an argument of the program, named by its place, as in
     "params['dense']['kernel']". Arrays are saved as weights under those names. Pass a
-    `jax.ShapeDtypeStruct` for what the C program will supply. By default PATH is the function's
-    name.
+    `jax.ShapeDtypeStruct` for what the C program will supply.
     """
     import safetensors.numpy
 
-    stem = os.fspath(getattr(function, "__name__", "model") if path is None else path)
-    stem = stem.removesuffix(".tsr")
+    stem = os.fspath(path).removesuffix(".tsr")
     program_path, weights_path = Path(f"{stem}.tsr"), Path(f"{stem}.safetensors")
 
     # Starts the plugins, and with them the rules for lowering to ours.
     jax.devices()
     traced = jax.jit(function, keep_unused=True).trace(*args)
-    text = traced.lower(lowering_platforms=("tessera",)).as_text(debug_info=True).encode()
+    lowered = traced.lower(lowering_platforms=("tessera",))
+    module: Any = lowered.compiler_ir()
+    if (devices := module.operation.attributes["mhlo.num_partitions"].value) > 1:
+        raise ValueError(
+            f"export() writes a program for one device, but this is sharded over {devices}: "
+            "pass its arguments through jax.device_get(), and use no mesh"
+        )
+    text = lowered.as_text(debug_info=True).encode()
     program = ctypes.c_void_p()
     check(c().tsr_program_compile(text, len(text), None, ctypes.byref(program)))
     try:

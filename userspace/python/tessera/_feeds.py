@@ -127,7 +127,7 @@ def items_of(jaxpr: Any, direction: str) -> list[Item]:
     return [item for item in items if isinstance(item, Item) and item.direction == direction]
 
 
-def infeed(like: Any) -> Any:
+def infeed(like: Any, /) -> Any:
     """Take the next item from the host, waiting for it if need be.
 
     `like` is a pytree of arrays or of `jax.ShapeDtypeStruct`, and the result has its structure.
@@ -142,7 +142,7 @@ def infeed_ready() -> Any:
     return primitives().ready.bind()[0]
 
 
-def outfeed(value: Any) -> None:
+def outfeed(value: Any, /) -> None:
     """Send a pytree of arrays to the host, waiting for room if need be."""
     leaves = (jax.lax.stop_gradient(jnp.asarray(leaf)) for leaf in jax.tree.leaves(value))
     primitives().outfeed.bind(*leaves, item=Item.like("outfeed", value))

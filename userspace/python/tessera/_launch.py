@@ -82,7 +82,8 @@ class _Link:
 class Launch:
     """A running function. Iterate over it for what it outfeeds, and call result() for the rest.
 
-    Leaving a `with` block cancels it if it is still running, and so does dropping it.
+    Only launch() makes one. Leaving a `with` block cancels it if it is still running, and so does
+    dropping it.
     """
 
     def __init__(self, link: _Link, results: Any, outfed: Item | None) -> None:
@@ -158,9 +159,9 @@ def _only_item(jaxpr: Any, direction: str) -> Item | None:
 
 
 def launch(
-    function: Callable[..., Any], /, *args: Any, infeed: Iterable[Any] | None = None, **kwargs: Any
+    function: Callable[..., Any], /, *args: Any, infeed: Iterable[Any] | None = None
 ) -> Launch:
-    """Start `function(*args, **kwargs)` on the device as one launch, and return at once.
+    """Start `function(*args)` on the device as one launch, and return at once.
 
     A thread takes items from `infeed`, any iterable, as fast as the function's `tessera.infeed()`
     uses them, and a few ahead. If it raises, the launch stops and raises the same.
@@ -170,7 +171,7 @@ def launch(
     if getattr(device, "platform", None) != "tessera":
         device = jax.local_devices(backend="tessera")[0]
     with jax.default_device(device):
-        jaxpr = jitted.trace(*args, **kwargs).jaxpr
+        jaxpr = jitted.trace(*args).jaxpr
         infed, outfed = _only_item(jaxpr, "infeed"), _only_item(jaxpr, "outfeed")
         if infed and infeed is None:
             raise TypeError("the function calls tessera.infeed(): give launch() an infeed=")
@@ -180,7 +181,7 @@ def launch(
         link = _Link()
         c().tessera_pjrt_expect_feeds(link.feeds)
         try:
-            results = jitted(*args, **kwargs)
+            results = jitted(*args)
         finally:
             c().tessera_pjrt_expect_feeds(None)
     # A feed that was traced may not be compiled, as in a loop of no steps.

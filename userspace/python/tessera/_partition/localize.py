@@ -130,7 +130,7 @@ class Scope:
         scope = dataclasses.replace(self, moved=self.moved.new_child())
         ops = [view.operation for view in block.operations]
         for op, following in itertools.pairwise(ops):
-            given = op.attributes[SHARDING] if SHARDING in op.attributes else None
+            given = _take(op, SHARDING)
             shardings = [] if given is None else shardy.each(given)
             padded = itertools.chain(shardings, itertools.repeat(None))
             wanted = list(map(scope.read, padded, map(shape_of, op.results)))
@@ -275,7 +275,9 @@ def _call(scope: Scope, step: Step) -> None:
     results = tuple(map(scope.where, op.results)) if is_composite else None
     key = name, arguments, results, scope.mover.apart, scope.manual
     if key not in program.copies:
-        copy = program.functions[name].operation.clone(ir.InsertionPoint(program.module.body)).opview
+        copy = (
+            program.functions[name].operation.clone(ir.InsertionPoint(program.module.body)).opview
+        )
         for shardings in ("arg_attrs", "res_attrs"):
             _take(copy, shardings)
         placed = Scope(program, scope.mover, scope.manual).function(copy, arguments, results)

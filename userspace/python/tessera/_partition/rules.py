@@ -82,7 +82,9 @@ def _windows(op: Any, shapes: Shapes) -> Rule:
 def _broadcast(op: Any, shapes: Shapes) -> Rule:
     result = shape_of(op.result)
     places = zip(_numbers(op, "broadcast_dimensions"), shapes[0], strict=True)
-    return Rule([[dim if size == result[dim] else None for dim, size in places]], [range(len(result))])
+    return Rule(
+        [[dim if size == result[dim] else None for dim, size in places]], [range(len(result))]
+    )
 
 
 def _transpose(op: Any, shapes: Shapes) -> Rule:
@@ -187,7 +189,9 @@ def _indexing(
         if shapes[2][dim] == shapes[0][of_table] and of_table not in uncut:
             table[of_table] = "window", dim
     rest = (label for dim, label in enumerate(indices) if dim != vector)
-    slices = [table[windows[dim]] if dim in windows else next(rest) for dim in range(len(shapes[2]))]
+    slices = [
+        table[windows[dim]] if dim in windows else next(rest) for dim in range(len(shapes[2]))
+    ]
     return table, indices, slices
 
 
@@ -244,7 +248,9 @@ _ELEMENTWISE = {
 }
 
 RULES: dict[str, Callable[[Any, Shapes], Rule]] = {
-    **{f"{kind}.{name}": _all_but for kind, names in _ELEMENTWISE.items() for name in names.split()},
+    **{
+        f"{kind}.{name}": _all_but for kind, names in _ELEMENTWISE.items() for name in names.split()
+    },
     "chlo.top_k": lambda op, shapes: _all_but_last(op, shapes, 1),
     "stablehlo.bitcast_convert": _bitcast,
     "stablehlo.broadcast_in_dim": _broadcast,
