@@ -124,7 +124,7 @@ static struct tsr_value *within_groups(struct tsr_builder *b, const struct tsr_o
 	struct tsr_team team = { groups, 0, tag_of(op, index),
 				 op->region_count ? op->regions : NULL };
 	int32_t *branches = TSR_SCRATCH(b->module, int32_t, groups->participants);
-	int *sizes = NULL, count = 0;
+	int *sizes = TSR_SCRATCH(b->module, int, groups->participants), count = 0;
 	struct tsr_value *branch;
 	struct tsr_op *choice;
 
@@ -132,7 +132,7 @@ static struct tsr_value *within_groups(struct tsr_builder *b, const struct tsr_o
 		while (branches[p] < count && sizes[branches[p]] != groups->seats[p].size)
 			branches[p]++;
 		if (branches[p] == count)
-			*TSR_PUSH(b->module, sizes, count) = groups->seats[p].size;
+			sizes[count++] = groups->seats[p].size;
 		check_size(b->module, op, index, groups->seats[p].size);
 	}
 	team.tag = tsr_hash(groups->seats, groups->participants * sizeof(*groups->seats), team.tag);
