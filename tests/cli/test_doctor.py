@@ -46,7 +46,9 @@ def installing(guest, *files):
     """Commands after which /lib has no module or firmware but these (path, content) pairs."""
     commands = ["mount -t tmpfs none /mnt", "mkdir -p /mnt/modules /mnt/firmware /mnt/modprobe.d"]
     commands.append("mount -t overlay -o lowerdir=/mnt:/usr/lib overlay /usr/lib")
-    commands += [f"mount -t tmpfs none /lib/{name}" for name in ("modules", "firmware", "modprobe.d")]
+    commands += [
+        f"mount -t tmpfs none /lib/{name}" for name in ("modules", "firmware", "modprobe.d")
+    ]
     for path, content in files:
         name = f"file{zlib.crc32(content)}"
         (guest.folder / name).write_bytes(content)

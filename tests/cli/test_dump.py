@@ -52,7 +52,9 @@ def test_it_says_why_it_cannot_have_the_kernel_s_dump(guest, crash):
         gzip.compress,
         bytes.rstrip,
         lambda raw: b"\xef\xbb\xbf" + raw.replace(b"\n", b"\r\n"),
-        lambda raw: raw.replace(b"\n[end]", b"\n[future]\nx\n\n[end]").replace(b" uid", b" y=z uid"),
+        lambda raw: raw.replace(b"\n[end]", b"\n[future]\nx\n\n[end]").replace(
+            b" uid", b" y=z uid"
+        ),
     ],
 )
 def test_a_saved_or_newer_dump_reads_as_the_original(tessera, crash, save):
