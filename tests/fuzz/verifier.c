@@ -81,7 +81,7 @@ static void launch(struct tsr_fw_run *run, char *scratch)
 	     i < MAX_STEPS && spent < MAX_NS && run->pc < program->code.header->num_instrs; i++) {
 		const struct tsr_isa_instr *instr = &program->code.instrs[run->pc];
 		/* So little that it does one thing, and never reaches a channel by itself. */
-		struct tsr_fw_budget budget = { .left = 1, .scratch = scratch };
+		struct tsr_fw_budget budget = { .left = !run->located, .scratch = scratch };
 
 		if (instr->op >= TSR_ISA_RECEIVE && instr->op <= TSR_ISA_EXCHANGE) {
 			transfer(run, instr);
