@@ -21,8 +21,10 @@ jax.distributed.initialize()
 
 def on_two_hosts(script, start=START):
     """The first has one device, and the second three."""
-    outcome = two_hosts.run(sys.executable, "-c", start + textwrap.dedent(script))
-    assert outcome.status == 0, outcome
+    # jaxlib warns at exit, when its coordinator goes before its client.
+    quiet = {"TF_CPP_MIN_LOG_LEVEL": "2"}
+    outcome = two_hosts.run(sys.executable, "-c", start + textwrap.dedent(script), env=quiet)
+    assert outcome.status == 0, str(outcome)
     return outcome.outputs
 
 

@@ -14,7 +14,7 @@ SCRIPT = Path(__file__).with_name("parallel_training.py")
 
 
 def check(output, kind):
-    report = json.loads(output.splitlines()[-1])
+    report = json.loads(next(line for line in output.splitlines() if line.startswith("{")))
     assert report["kinds"] == [kind] * 4
     assert report["one"][-1] < 0.95 * report["one"][0]
     for way in ("data", "tensor"):
@@ -38,7 +38,7 @@ def test_on_four_cards(tessera_vm):
 def test_on_two_hosts_of_two():
     env = {"TESSERA_EMBEDDED_DEVICES": "2"}
     outcome = two_hosts.run(sys.executable, SCRIPT, "30", "distributed", env=env)
-    assert outcome.status == 0, outcome
+    assert outcome.status == 0, str(outcome)
     for output in outcome.outputs:
         check(output, "Tessera embedded")
     # The gradients of the first layer alone.
