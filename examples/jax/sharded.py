@@ -20,7 +20,6 @@ INPUTS, HIDDEN, ROWS_PER_DEVICE, STEPS, RATE = 16, 256, 64, 300, 0.01
 Weights = tuple[Array, Array]
 
 
-@jax.jit
 def initial_weights() -> Weights:
     first, second = jax.random.split(jax.random.key(0))
     up = jax.random.normal(first, (INPUTS, HIDDEN)) / INPUTS**0.5
@@ -36,7 +35,6 @@ def loss(weights: Weights, x: Array) -> Array:
     return jnp.mean((jax.nn.relu(x @ up) @ down - jnp.abs(x[:, 0]) - x[:, 1]) ** 2)
 
 
-@jax.jit(donate_argnums=0)
 def step(weights: Weights, x: Array) -> tuple[Weights, Array]:
     """Written as for one device. The sums across devices follow from the shardings."""
     value, gradient = jax.value_and_grad(loss)(weights, x)
@@ -55,10 +53,11 @@ def main() -> None:
     source = np.random.default_rng(jax.process_index())
     own = ROWS_PER_DEVICE * jax.local_device_count(), INPUTS
     with jax.set_mesh(mesh):
-        weights = initial_weights()
+        weights = jax.jit(initial_weights)()
+        jitted = jax.jit(step, donate_argnums=0)
         for number in range(STEPS + 1):
             x = jax.make_array_from_process_local_data(rows, source.standard_normal(own, "f"))
-            weights, value = step(weights, x)
+            weights, value = jitted(weights, x)
             if number % 100 == 0 and jax.process_index() == 0:
                 print(f"step {number} on {mesh.size} devices: loss {float(value):.4f}")
 

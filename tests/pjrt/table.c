@@ -156,7 +156,9 @@ static void call_the_makers(const struct world *world)
 	again.size = saved.count;
 	must(PJRT_Executable_DeserializeAndLoad, &again);
 	for (size_t size = 0; size < saved.count; size += 7) {
-		struct pjrt_deserialize_args cut = { HEAD, world->client, saved.items, size };
+		struct pjrt_deserialize_args cut = { .client = world->client,
+						     .bytes = saved.items,
+						     .size = size };
 		struct tsr_error *error = call(PJRT_Executable_DeserializeAndLoad, &cut);
 
 		assert_non_null(error);
@@ -199,7 +201,9 @@ static void replicas_go_where_the_options_say(void **state)
 	setenv("TESSERA_EMBEDDED_DEVICES", "2", 1);
 	must(PJRT_Client_Create, &create);
 	unsetenv("TESSERA_EMBEDDED_DEVICES");
-	compile = (struct pjrt_compile_args){ HEAD, create.client, &source, good, sizeof(good) };
+	compile = (struct pjrt_compile_args){
+		HEAD, create.client, &source, good, sizeof(good), NULL
+	};
 	must(PJRT_Client_Compile, &compile);
 	assignment.object = compile.loaded;
 	must(PJRT_LoadedExecutable_GetDeviceAssignment, &assignment);

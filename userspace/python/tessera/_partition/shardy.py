@@ -103,9 +103,9 @@ class Meshes:
         key = sharding, without
         if key not in self._known:
             read = sdy.TensorShardingAttr(sharding)
-            dims = (sdy.DimensionShardingAttr(dim).axes for dim in read.dimension_shardings)
+            listed = [sdy.DimensionShardingAttr(dim).axes for dim in read.dimension_shardings]
             self._known[key] = Placement(
-                tuple(self._split(sharding, axes, without) for axes in dims),
+                tuple(self._split(sharding, axes, without) for axes in listed),
                 self._split(sharding, read.unreduced_axes, without),
             )
         dims, terms = self._known[key]
