@@ -14,9 +14,9 @@
 /* The driver shows each ring's newest 32 entries, so a search need go no further. */
 #define COMMANDS_SEARCHED 256
 
-#define for_each_record(item, dump, wanted)                                            \
-	for (const struct record *item = next_of(dump, (dump)->records, wanted); item; \
-	     item = next_of(dump, (item) + 1, wanted))
+#define for_each_record(item, dump, wanted)                                              \
+	for (const struct record *(item) = next_of(dump, (dump)->records, wanted); item; \
+	     (item) = next_of(dump, (item) + 1, wanted))
 
 static const struct record *next_of(const struct core_dump *dump, const struct record *from,
 				    enum record_kind kind)

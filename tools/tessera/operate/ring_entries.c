@@ -17,12 +17,14 @@ struct operand {
 };
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the name of a member cannot have them */
 #define OPERAND(payload, field, hexadecimal) {							\
 	#field,											\
 	offsetof(struct tsr_hw_command, payload.field) - offsetof(struct tsr_hw_command, words),	\
 	sizeof(((struct tsr_hw_command *)0)->payload.field),					\
 	hexadecimal,										\
 }
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define DEC(payload, field) OPERAND(payload, field, false)
 #define HEX(payload, field) OPERAND(payload, field, true)
 #define TRANSFER { HEX(transfer, channel), HEX(transfer, buffer), DEC(transfer, offset),	\
