@@ -28,7 +28,8 @@ def tessera_run(*words):
 
 def test_a_serialized_executable_loads_again():
     compiled = jax.jit(model).lower(PARAMS, X).compile()
-    loaded = serialize_executable.deserialize_and_load(*serialize_executable.serialize(compiled))
+    saved = serialize_executable.serialize(compiled)
+    loaded = serialize_executable.deserialize_and_load(*saved, execution_devices=jax.devices()[:1])
     assert loaded(PARAMS, X).tolist() == [2.5, 1.5, 0.5]
 
 
