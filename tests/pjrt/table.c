@@ -168,6 +168,10 @@ static void call_the_makers(const struct world *world)
 	get(PJRT_LoadedExecutable_Delete, again.loaded);
 	get(PJRT_LoadedExecutable_Destroy, again.loaded);
 
+	saved.object = world->loaded;
+	must(PJRT_LoadedExecutable_GetDeviceAssignment, &saved);
+	saved.release(saved.owner);
+
 	must(PJRT_Client_CreateUninitializedBuffer, &blank);
 	for (int i = 0; i < 2; i++) {
 		struct pjrt_derive_args copy = { .object = blank.buffer, .with = world->device };
