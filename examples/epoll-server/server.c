@@ -8,6 +8,9 @@
  * client has a queue of its own. A second program, launched once, is fed the number of replies and
  * feeds back the total, which the server prints. SIGINT or SIGTERM ends it.
  */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE /* for accept4() */
+#endif
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
