@@ -18,11 +18,7 @@ import timing
 from workloads import GROUPS, WORKLOADS
 
 # Modules with a function measure(), which gives named figures. Each runs in a process of its own.
-STUDIES = [
-    name
-    for name in ("peak_memory", "fma_share", "decode", "all_reduce")
-    if Path(__file__).with_name(f"{name}.py").exists()
-]
+STUDIES = ["peak_memory", "fma_share", "decode", "all_reduce"]
 COLUMNS = "{:<24} {:>9} {:>9} {:>8} {:>10} {:>8} {:>8}"
 
 

@@ -5,10 +5,12 @@ import importlib
 import json
 import subprocess
 import sys
-from typing import Any
+from typing import Any, TypeAlias
+
+Json: TypeAlias = Any
 
 
-def call(module: str, function: str, *words: str) -> Any:
+def call(module: str, function: str, *words: str) -> Json:
     """What it returns must be JSON. What it prints goes to standard error."""
     command = [sys.executable, "-B", __file__, module, function, *words]
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)

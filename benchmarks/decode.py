@@ -16,7 +16,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import timing
-from workloads.case import Array
+from workloads.case import Array, Tree
 
 WIDTH, HIDDEN, HEADS, LAYERS, WORDS, CONTEXT = 2048, 5632, 16, 19, 32000, 256
 MATRICES = {
@@ -30,7 +30,9 @@ SECONDS = 2  # of timed tokens, after the first
 LEAST_TOKENS = 2
 
 
-def random_matrix(source: Any, shape: tuple[int, int], device: Any) -> Array:
+def random_matrix(
+    source: np.random.BitGenerator, shape: tuple[int, int], device: jax.Device
+) -> Array:
     """Random signs and mantissas, of sizes from 1/128 to 1/64. Only the device keeps a copy."""
     bits = source.random_raw(shape[0] * shape[1] // 4).view(np.uint16).reshape(shape)
     bits &= 0x807F
@@ -43,7 +45,7 @@ def normalize(x: Array) -> Array:
     return (wide * jax.lax.rsqrt(jnp.mean(wide * wide) + 1e-6)).astype(x.dtype)
 
 
-def next_token(weights: Any, caches: Any, token: Array, place: Array) -> Any:
+def next_token(weights: Tree, caches: Tree, token: Array, place: Array) -> Tree:
     x, updated = weights["words"][token], []
     for layer, (keys, values) in zip(weights["layers"], caches, strict=True):
         query, key, value = (normalize(x) @ layer["attend"]).reshape(3, HEADS, -1)

@@ -59,7 +59,9 @@ def peer_products(floats: Array, whole: Array) -> dict[str, Product]:
     os.environ.update(OPENBLAS_NUM_THREADS=threads, OMP_NUM_THREADS=threads)
     os.environ.update(OPENBLAS_THREAD_TIMEOUT="22", GOMP_SPINCOUNT="100000")
 
-    def checked(function: Any, factors: Array, out: Array, *arguments: Any) -> Product:
+    def checked(
+        function: Callable[..., int], factors: Array, out: Array, *arguments: object
+    ) -> Product:
         function(*arguments)
         timing.check(out[:8], (factors[0, :8].astype(float) @ factors[1]).astype(out.dtype), 1e-3)
         return partial(function, *arguments)
@@ -111,8 +113,9 @@ def rate_of(product: Product) -> float:
 
 def measure() -> dict[str, float]:
     data, fma_rate = Data("fma_share"), load_fma_loop()
+    floats = data.normal(2, SIDE, SIDE)
     # Without VNNI, oneDNN's sums of larger bytes saturate.
-    floats, whole = data.normal(2, SIDE, SIDE), data.below(16, 2, SIDE, SIDE, dtype=np.int8) * 2 - 16
+    whole = data.below(16, 2, SIDE, SIDE, dtype=np.int8) * 2 - 16
     products = jax_products(floats, whole) | peer_products(floats, whole)
     shares: dict[str, list[float]] = {name: [] for name in products}
     limits = [fma_rate()]

@@ -4,11 +4,11 @@
 import dataclasses
 import statistics
 import time
-from typing import Any
 
 import jax
 import numpy as np
 from workloads import Case, Data, Workload
+from workloads.case import Tree
 
 TURNS = 5
 TURN_SECONDS = 0.04
@@ -42,7 +42,7 @@ class Runner:
         self._compiled = lowered.compile()
         self.compile_ms = 1000 * (time.perf_counter() - began)
 
-    def call(self) -> Any:
+    def call(self) -> Tree:
         results = jax.block_until_ready(self._compiled(*self._arguments))
         if self._state:
             self._arguments = *results[: self._state], *self._arguments[self._state :]
@@ -63,7 +63,7 @@ def make_case(workload: Workload) -> Case:
         return workload.make(Data(workload.name))
 
 
-def check(ours: Any, theirs: Any, tolerance: float) -> None:
+def check(ours: Tree, theirs: Tree, tolerance: float) -> None:
     """Integers must be equal, and other results near."""
     pairs = zip(jax.tree.leaves(ours), jax.tree.leaves(theirs), strict=True)
     for number, pair in enumerate(pairs):

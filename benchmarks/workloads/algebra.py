@@ -1,18 +1,17 @@
 # SPDX-License-Identifier: MIT
 """Linear algebra: products, factorisations, and iterative solvers."""
 
-from typing import Any
-
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jax.scipy import linalg
+from numpy.typing import DTypeLike
 
-from workloads.case import Array, Case, Data, workload
+from workloads.case import Array, Case, Data, Tree, workload
 
 
-def definite(data: Data, *shape: int, dtype: Any = np.float32) -> Array:
+def definite(data: Data, *shape: int, dtype: DTypeLike = np.float32) -> Array:
     a = data.normal(*shape, shape[-1], scale=shape[-1] ** -0.5, dtype=dtype)
     return a @ a.swapaxes(-1, -2) + np.eye(shape[-1], dtype=dtype)
 
@@ -70,7 +69,7 @@ def conjugate_gradients_f64(data: Data) -> Case:
 @workload
 def kalman_filter(data: Data) -> Case:
     def track(motion: Array, sensor: Array, readings: Array) -> Array:
-        def step(belief: Any, reading: Array) -> Any:
+        def step(belief: Tree, reading: Array) -> Tree:
             mean, spread = motion @ belief[0], motion @ belief[1] @ motion.T + 0.1 * jnp.eye(6)
             gain = jnp.linalg.solve(sensor @ spread @ sensor.T + jnp.eye(3), sensor @ spread).T
             mean += gain @ (reading - sensor @ mean)
@@ -101,11 +100,11 @@ def sparse_products(data: Data) -> Case:
 @workload
 def tridiagonal_solves(data: Data) -> Case:
     def solve(right: Array) -> Array:
-        def eliminate(above: Any, value: Array) -> Any:
+        def eliminate(above: Tree, value: Array) -> Tree:
             factor = 1 / (4 - above[0])
             return ((factor, (value - above[1]) * factor),) * 2
 
-        def substitute(below: Array, row: Any) -> Any:
+        def substitute(below: Array, row: Tree) -> Tree:
             return (row[1] - row[0] * below,) * 2
 
         rows = lax.scan(eliminate, (0.0, 0.0), right)[1]

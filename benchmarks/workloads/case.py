@@ -7,8 +7,10 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 Array: TypeAlias = Any
+Tree: TypeAlias = Any  # of arrays, in tuples, lists and dictionaries
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,13 +35,13 @@ class Data:
     def __init__(self, name: str) -> None:
         self._source = np.random.default_rng(zlib.crc32(name.encode()))
 
-    def normal(self, *shape: int, scale: float = 1, dtype: Any = np.float32) -> Array:
+    def normal(self, *shape: int, scale: float = 1, dtype: DTypeLike = np.float32) -> Array:
         return self._source.normal(0, scale, shape).astype(dtype)
 
-    def uniform(self, *shape: int, dtype: Any = np.float32) -> Array:
+    def uniform(self, *shape: int, dtype: DTypeLike = np.float32) -> Array:
         return self._source.random(shape).astype(dtype)
 
-    def below(self, limit: int, *shape: int, dtype: Any = np.int32) -> Array:
+    def below(self, limit: int, *shape: int, dtype: DTypeLike = np.int32) -> Array:
         return self._source.integers(limit, size=shape).astype(dtype)
 
     def weights(self, *shape: int) -> Array:

@@ -2,22 +2,21 @@
 """Neural networks: training steps, inference, and the layers and optimizers in them."""
 
 from collections.abc import Callable
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 import optax
 from jax import lax
 
-from workloads.case import Array, Case, Data, workload
+from workloads.case import Array, Case, Data, Tree, workload
 
 WIDTH, HEADS, DEPTH, WORDS, LENGTH = 256, 4, 4, 2048, 256
 
 
-def training(loss: Callable[..., Array], weights: Any, *batch: Any) -> Case:
+def training(loss: Callable[..., Array], weights: Tree, *batch: Tree) -> Case:
     """A step with momentum. Adam's first step is a sign, which rounding can turn over."""
 
-    def step(weights: Any, speeds: Any, *batch: Any) -> Any:
+    def step(weights: Tree, speeds: Tree, *batch: Tree) -> Tree:
         value, slopes = jax.value_and_grad(loss)(weights, *batch)
         speeds = jax.tree.map(lambda speed, slope: 0.8 * speed + slope, speeds, slopes)
         return jax.tree.map(lambda w, speed: w - 0.01 * speed, weights, speeds), speeds, value
@@ -40,7 +39,7 @@ def empty_launch(data: Data) -> Case:
 
 @workload
 def dense_train(data: Data) -> Case:
-    def loss(layers: Any, x: Array, answers: Array, key: Array) -> Array:
+    def loss(layers: Tree, x: Array, answers: Array, key: Array) -> Array:
         for (w, bias), part in zip(layers[:-1], jax.random.split(key), strict=True):
             x = jax.nn.gelu(x @ w + bias)
             x *= jax.random.bernoulli(part, 0.8, x.shape) / 0.8
@@ -53,7 +52,7 @@ def dense_train(data: Data) -> Case:
 
 @workload
 def convolution_train(data: Data) -> Case:
-    def loss(weights: Any, x: Array, answers: Array) -> Array:
+    def loss(weights: Tree, x: Array, answers: Array) -> Array:
         for kernel in weights[:-1]:
             x = lax.conv_general_dilated(
                 x, kernel, (1, 1), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC")
@@ -67,8 +66,8 @@ def convolution_train(data: Data) -> Case:
     return Case(case.function, case.arguments, case.state, tolerance=2e-2)
 
 
-def language_model(data: Data) -> Any:
-    def block() -> Any:
+def language_model(data: Data) -> Tree:
+    def block() -> Tree:
         attention = [data.weights(WIDTH, WIDTH) for _ in "qkvo"]
         widening = [data.weights(WIDTH, 3 * WIDTH) for _ in range(2)]
         return *attention, *widening, data.weights(3 * WIDTH, WIDTH)
@@ -76,7 +75,7 @@ def language_model(data: Data) -> Any:
     return data.normal(WORDS, WIDTH, scale=0.1), [block() for _ in range(DEPTH)]
 
 
-def predict(model: Any, words: Array, start: Array, memory: Any = None) -> Any:
+def predict(model: Tree, words: Array, start: Array, memory: Tree = None) -> Tree:
     """Scores for the next words. With a memory of keys and values, also the memory after these."""
     table, blocks = model
     x, kept = table[words], []
@@ -98,7 +97,7 @@ def predict(model: Any, words: Array, start: Array, memory: Any = None) -> Any:
 
 @workload
 def transformer_train(data: Data) -> Case:
-    def loss(model: Any, words: Array) -> Array:
+    def loss(model: Tree, words: Array) -> Array:
         return surprise(predict(model, words[:-1], 0)[0], words[1:])
 
     return training(loss, language_model(data), data.below(WORDS, LENGTH + 1))
@@ -112,8 +111,8 @@ def transformer_prompt(data: Data) -> Case:
 
 @workload
 def transformer_decode(data: Data) -> Case:
-    def decode(model: Any, words: Array) -> Array:
-        def step(memory: Any, position: Array) -> Any:
+    def decode(model: Tree, words: Array) -> Array:
+        def step(memory: Tree, position: Array) -> Tree:
             scores, memory = predict(model, words[position, None], position, memory)
             return memory, scores
 
@@ -125,8 +124,8 @@ def transformer_decode(data: Data) -> Case:
 
 @workload
 def gru_train(data: Data) -> Case:
-    def loss(weights: Any, sequence: Array) -> Array:
-        def cell(h: Array, x: Array) -> Any:
+    def loss(weights: Tree, sequence: Array) -> Array:
+        def cell(h: Array, x: Array) -> Tree:
             keep, reset = jnp.split(jax.nn.sigmoid(x @ weights[0] + h @ weights[1]), 2, -1)
             h = keep * h + (1 - keep) * jnp.tanh(x @ weights[2] + (reset * h) @ weights[3])
             return h, h[:, :32]
@@ -150,7 +149,7 @@ def normalize_rows(data: Data) -> Case:
 def adam_many_arrays(data: Data) -> Case:
     optimizer = optax.chain(optax.clip_by_global_norm(1), optax.adamw(1e-3))
 
-    def step(weights: Any, state: Any, slopes: Any) -> Any:
+    def step(weights: Tree, state: Tree, slopes: Tree) -> Tree:
         changes, state = optimizer.update(slopes, state, weights)
         return optax.apply_updates(weights, changes), state
 

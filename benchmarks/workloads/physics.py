@@ -2,17 +2,16 @@
 """Simulation: stencils, particles, and differential equations."""
 
 from collections.abc import Callable
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from workloads.case import Array, Case, Data, workload
+from workloads.case import Array, Case, Data, Tree, workload
 
 
-def repeated(count: int, step: Callable[[Any], Any]) -> Callable[[Any], Any]:
+def repeated(count: int, step: Callable[[Tree], Tree]) -> Callable[[Tree], Tree]:
     return lambda start: lax.fori_loop(0, count, lambda _, state: step(state), start)
 
 
@@ -32,7 +31,7 @@ def heat(data: Data) -> Case:
 
 @workload
 def reaction_diffusion(data: Data) -> Case:
-    def step(state: Any) -> Any:
+    def step(state: Tree) -> Tree:
         u, v = state
         reaction = u * v * v
         return (
@@ -45,7 +44,7 @@ def reaction_diffusion(data: Data) -> Case:
 
 @workload
 def wave_3d_f64(data: Data) -> Case:
-    def step(state: Any) -> Any:
+    def step(state: Tree) -> Tree:
         before, u = state
         p = jnp.pad(u, 1)
         around = p[2:, 1:-1, 1:-1] + p[:-2, 1:-1, 1:-1] + p[1:-1, 2:, 1:-1] + p[1:-1, :-2, 1:-1]
@@ -102,8 +101,8 @@ def molecular_forces(data: Data) -> Case:
     return Case(jax.value_and_grad(energy), (10 * data.uniform(500, 3),))
 
 
-def runge_kutta(slope: Callable[[Array], Array], count: int) -> Callable[[Array], Any]:
-    def step(y: Array, _: None) -> Any:
+def runge_kutta(slope: Callable[[Array], Array], count: int) -> Callable[[Array], Tree]:
+    def step(y: Array, _: None) -> Tree:
         a = slope(y)
         b = slope(y + 0.001 * a)
         c = slope(y + 0.001 * b)
@@ -138,7 +137,7 @@ def oscillators_f64(data: Data) -> Case:
 @workload
 def mandelbrot(data: Data) -> Case:
     def escape(c: Array) -> Array:
-        def step(state: Any) -> Any:
+        def step(state: Tree) -> Tree:
             z, count = state
             inside = jnp.abs(z) < 2
             return jnp.where(inside, z * z + c, z), count + inside
@@ -163,7 +162,7 @@ def ray_marching(data: Data) -> Case:
 
 @workload
 def particle_in_cell(data: Data) -> Case:
-    def step(state: Any) -> Any:
+    def step(state: Tree) -> Tree:
         places, speeds = state
         left = jnp.floor(places).astype(int)
         past, left, right = places - left, left % 200, (left + 1) % 200

@@ -2,24 +2,25 @@
 """Products of awkward shapes, and convolutions with their gradients."""
 
 from functools import partial
-from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from workloads.case import Array, Case, Data, workload
+from workloads.case import Array, Case, Data, Tree, workload
 
 
-def with_gradients(image: Array, kernel: Array, stride: int = 1, **options: Any) -> Case:
+def with_gradients(
+    image: Array, kernel: Array, stride: int = 1, **options: int | tuple[int, int]
+) -> Case:
     def convolve(image: Array, kernel: Array) -> Array:
         layouts = "NHWC", "HWIO", "NHWC"
         return lax.conv_general_dilated(
             image, kernel, (stride, stride), "SAME", dimension_numbers=layouts, **options
         )
 
-    def both_ways(image: Array, kernel: Array) -> Any:
+    def both_ways(image: Array, kernel: Array) -> Tree:
         result, backward = jax.vjp(convolve, image, kernel)
         return result, backward(result)
 

@@ -1,14 +1,12 @@
 # SPDX-License-Identifier: MIT
 """Tables, graphs and strings: sorting, searching, counting and dynamic programming."""
 
-from typing import Any
-
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from workloads.case import Array, Case, Data, workload
+from workloads.case import Array, Case, Data, Tree, workload
 
 
 @workload
@@ -36,7 +34,7 @@ def histogram(data: Data) -> Case:
 
 @workload
 def running_totals(data: Data) -> Case:
-    def drawdown(changes: Array) -> Any:
+    def drawdown(changes: Array) -> Tree:
         level = jnp.cumsum(changes)
         fall = lax.cummax(level) - level
         return fall.max(), fall.argmax()
@@ -46,7 +44,7 @@ def running_totals(data: Data) -> Case:
 
 @workload
 def column_statistics(data: Data) -> Case:
-    def describe(table: Array) -> Any:
+    def describe(table: Array) -> Tree:
         return table.mean(0), table.std(0), table.min(0), table.argmax(0), (table > 1).sum(0)
 
     return Case(describe, (data.normal(100000, 10),))
@@ -81,7 +79,7 @@ def edit_distance(data: Data) -> Case:
     def distance(a: Array, b: Array) -> Array:
         places = jnp.arange(len(b) + 1)
 
-        def next_row(row: Array, letter: Array) -> Any:
+        def next_row(row: Array, letter: Array) -> Tree:
             best = jnp.minimum(row[:-1] + (b != letter), row[1:] + 1)
             return lax.cummin(jnp.append(row[0] + 1, best) - places) + places, None
 
@@ -92,7 +90,7 @@ def edit_distance(data: Data) -> Case:
 
 @workload
 def hash_keys(data: Data) -> Case:
-    def buckets(keys: Array) -> Any:
+    def buckets(keys: Array) -> Tree:
         for factor in 0x7FEB352D, 0x446CA68B:
             keys = (keys ^ keys >> 15) * factor
         return keys % 1009, lax.population_count(keys).sum()

@@ -1,15 +1,13 @@
 # SPDX-License-Identifier: MIT
 """Statistics: Monte Carlo, Markov models, clustering, and special functions."""
 
-from typing import Any
-
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jax.scipy import special
 
-from workloads.case import Array, Case, Data, workload
+from workloads.case import Array, Case, Data, Tree, workload
 
 
 @workload
@@ -34,7 +32,7 @@ def option_formula_f64(data: Data) -> Case:
 @workload
 def langevin_chain(data: Data) -> Case:
     def walk(key: Array, start: Array) -> Array:
-        def step(state: Any, _: None) -> Any:
+        def step(state: Tree, _: None) -> Tree:
             key, x = state
             key, kick = jax.random.split(key)
             x += 0.01 * (x - x**3) + 0.1 * jax.random.normal(kick, x.shape)
@@ -64,7 +62,7 @@ def ising_sweeps(data: Data) -> Case:
 @workload
 def particle_filter(data: Data) -> Case:
     def track(particles: Array, sightings: Array) -> Array:
-        def step(particles: Array, seen: Array) -> Any:
+        def step(particles: Array, seen: Array) -> Tree:
             shares = jax.nn.softmax(-((particles - seen) ** 2) / 20)
             marks = (jnp.arange(len(shares)) + 0.5) / len(shares)
             particles = particles[jnp.searchsorted(jnp.cumsum(shares), marks)]
@@ -77,8 +75,8 @@ def particle_filter(data: Data) -> Case:
 
 @workload
 def viterbi(data: Data) -> Case:
-    def likeliest(moves: Array, emissions: Array, seen: Array) -> Any:
-        def forward(best: Array, symbol: Array) -> Any:
+    def likeliest(moves: Array, emissions: Array, seen: Array) -> Tree:
+        def forward(best: Array, symbol: Array) -> Tree:
             routes = best[:, None] + moves
             return routes.max(0) + emissions[symbol], routes.argmax(0)
 
@@ -91,7 +89,7 @@ def viterbi(data: Data) -> Case:
 @workload
 def hidden_markov(data: Data) -> Case:
     def likelihood(moves: Array, evidence: Array) -> Array:
-        def step(belief: Array, now: Array) -> Any:
+        def step(belief: Array, now: Array) -> Tree:
             return special.logsumexp(belief[:, None] + moves, 0) + now, None
 
         return special.logsumexp(lax.scan(step, evidence[0], evidence[1:])[0])
@@ -120,7 +118,7 @@ def kernel_density(data: Data) -> Case:
 
 @workload
 def special_functions(data: Data) -> Case:
-    def mixture(x: Array, y: Array) -> Any:
+    def mixture(x: Array, y: Array) -> Tree:
         return special.gammaln(x), x**y, jnp.arctan2(y, x), jnp.cbrt(y), jnp.cos(x) * jnp.sinh(y)
 
     return Case(mixture, (0.1 + 5 * data.uniform(100000), data.normal(100000)))

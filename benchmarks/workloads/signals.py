@@ -1,15 +1,13 @@
 # SPDX-License-Identifier: MIT
 """Sound and images: transforms, filters and resampling."""
 
-from typing import Any
-
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jax.scipy import ndimage, signal
 
-from workloads.case import Array, Case, Data, workload
+from workloads.case import Array, Case, Data, Tree, workload
 
 
 @workload
@@ -46,7 +44,7 @@ def fir_filter(data: Data) -> Case:
 @workload
 def iir_filter(data: Data) -> Case:
     def filtered(sound: Array) -> Array:
-        def step(delays: Any, x: Array) -> Any:
+        def step(delays: Tree, x: Array) -> Tree:
             y = 0.2 * x + delays[0]
             return (0.4 * x + 0.4 * y + delays[1], 0.2 * (x - y)), y
 
@@ -57,7 +55,7 @@ def iir_filter(data: Data) -> Case:
 
 @workload
 def linear_recurrence(data: Data) -> Case:
-    def join(a: Any, b: Any) -> Any:
+    def join(a: Tree, b: Tree) -> Tree:
         return a[0] * b[0], a[1] * b[0] + b[1]
 
     arguments = data.uniform(4096, 64), data.normal(4096, 64)
