@@ -98,12 +98,14 @@ INLINE vf64 exp_any(vf64 x)
 	return (vf64)((vu64)((e.high + e.low + 1) * two_to(half) * two_to(e.n - half)) & live);
 }
 
+/* What the first sum loses to rounding joins the low part. */
 INLINE vf64 expm1_any(vf64 x)
 {
 	struct exponential e = split_exp(between(x, -40, 710), TERMS(exp_terms));
-	vf64 half = two_to(e.n - 1);
+	vf64 half = two_to(e.n - 1), whole = half - 0.5, sum = half * e.high + whole;
+	vf64 lost = half * e.high + (whole - sum);
 
-	return CHOOSE(magnitude(x) < 0x1p-54, x, (half * e.high + (half - 0.5) + half * e.low) * 2);
+	return CHOOSE(magnitude(x) < 0x1p-54, x, (sum + (half * e.low + lost)) * 2);
 }
 
 INLINE vf64 logistic(vf64 x)
