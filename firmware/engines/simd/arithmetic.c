@@ -6,7 +6,7 @@
 #define PLAIN(name, type, form, expression)   \
 	INLINE type name##_of(type a, type b) \
 	{                                     \
-		return (type)expression;      \
+		return (type)(expression);    \
 	}                                     \
 	MAP_VECTORS(name, type, name##_of(A(type), B(type)))
 

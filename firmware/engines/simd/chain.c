@@ -109,7 +109,7 @@ INLINE void compute(const struct tsr_link *link, const struct block *block, vu32
 		{                                                                             \
 			type a = (type)first[i], b __attribute__((unused)) = (type)second[i]; \
                                                                                               \
-			first[i] = (vu32)expression;                                          \
+			first[i] = (vu32)(expression);                                        \
 		}                                                                             \
 		break;
 		PLAIN_OPERATIONS(CASE)
