@@ -13,7 +13,6 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -319,17 +318,32 @@ static void a_signal_before_qemu_comes_leaves_no_socket(void **state)
 	assert_int_equal(access(rig->address.sun_path, F_OK), -1);
 }
 
+/* An orphan stays a zombie where nothing reaps it, and qemu-user cannot make us its reaper. */
+static bool has_ended(pid_t process)
+{
+	char path[32], state;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", process);
+	file = fopen(path, "re");
+	if (!file)
+		return true;
+	if (fscanf(file, "%*d (%*[^)]) %c", &state) != 1)
+		state = '?';
+	fclose(file);
+	return state == 'Z';
+}
+
 static void the_firmware_dies_with_the_supervisor(void **state)
 {
 	struct rig *rig = *state;
 	pid_t firmware;
 
-	assert_return_code(prctl(PR_SET_CHILD_SUBREAPER, 1), errno);
 	plug_in(rig);
 	firmware = firmware_of(rig);
 	kill(rig->supervisor, SIGKILL);
 	assert_int_equal(exit_status(rig), -SIGKILL);
-	AWAIT(waitpid(firmware, NULL, WNOHANG) == firmware);
+	AWAIT(has_ended(firmware));
 }
 
 static void a_file_in_the_way_is_kept(void **state)
