@@ -86,7 +86,7 @@ struct tsr_error *cut_whole(struct cut cut, struct grid grid, const struct tsr_t
 struct tsr_error *cut_fit(struct cut *cut, struct grid grid, const struct tsr_tensor *part,
 			  const struct tsr_tensor *given, const char *option)
 {
-	struct piece whole;
+	struct piece whole = { .view.dims = whole.dims };
 
 	if (cut->stacked && view_same_type(given, part)) {
 		*cut = uncut;
@@ -108,7 +108,7 @@ struct tsr_error *cut_fit(struct cut *cut, struct grid grid, const struct tsr_te
 /* Keeps share @index of @count. Returns the bytes before it. */
 static int64_t narrow(struct piece *part, int axis, size_t index, size_t count)
 {
-	if (axis == CUT_NONE)
+	if (axis == CUT_NONE || count < 2)
 		return 0;
 	part->dims[axis] /= (int64_t)count;
 	return (int64_t)index * part->dims[axis] * part->strides[axis];

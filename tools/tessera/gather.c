@@ -82,8 +82,11 @@ struct tsr_error *gather_save(struct team *team, struct cut cut, const struct ts
 {
 	struct tsr_tensor view = view_of(part, NULL);
 	char *rows = calloc(team->info->device_count, view_size(&view, 0) ?: 1);
-	struct tsr_error *error = rows ? fetch(team, cut, view, buffers, rows) : fault_no_memory();
+	struct tsr_error *error;
 
+	if (!rows)
+		return fault_no_memory();
+	error = fetch(team, cut, view, buffers, rows);
 	if (!error && file)
 		error = assemble(team, cut, &view, rows, file);
 	free(rows);

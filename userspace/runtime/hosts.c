@@ -449,7 +449,7 @@ static struct tsr_error *meet(struct tsr_hosts *hosts, const struct tsr_world *w
 
 static void destroy(struct tsr_hosts *hosts)
 {
-	for (struct peer *peer = hosts->peers; peer != hosts->peers_end; peer++) {
+	for (struct peer *peer = hosts->peers; peer && peer != hosts->peers_end; peer++) {
 		for (size_t i = 0; i < 2 * stream_count(hosts, peer); i++)
 			tsr_stream_fini(&peer->out[i]);
 		tsr_stream_fini(&peer->farewell_out);

@@ -22,8 +22,8 @@ struct tsr_hosts_info {
  * Every process that mpirun started calls this, in the same order, and waits up to @timeout_ns
  * (negative: for ever) for the others. A process that no launcher started is host 0 of 1.
  */
-struct tsr_error *tsr_hosts_open(uint32_t local_count, int64_t timeout_ns, struct tsr_hosts **hosts,
-				 struct tsr_hosts_info *info);
+struct tsr_error *tsr_hosts_open(uint32_t local_count, int64_t timeout_ns,
+				 struct tsr_hosts **opened, struct tsr_hosts_info *info);
 
 /*
  * Delivers what the devices have written, unless that stalls for the time limit, and tells the
