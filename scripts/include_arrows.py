@@ -29,6 +29,7 @@ ARROWS: dict[str, tuple[str, ...]] = {
     "tools/tessera": (PUBLIC, "uapi"),
     "tools/tessera-device": ("uapi", "firmware/ports", "firmware/engines"),
     "scripts": BASE,
+    "benchmarks": (),
     "examples": (PUBLIC,),
     "examples/port": ("uapi", "firmware/engines"),
     "tests/runtime": (PUBLIC,),
