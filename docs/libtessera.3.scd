@@ -93,7 +93,7 @@ and a layout, in XLA's notation.
 *tsr_program_instruction_text*(), *tsr_program_instruction_location*()
 	Describe the compiled code, for people.
 
-*tsr_cache_read_counters*()
+*tsr_cache_stats*()
 	The hits, misses, failures and time of the compile cache.
 
 # BUFFERS
@@ -104,7 +104,7 @@ buffer failed, so does all that reads it, until the whole buffer is written agai
 *tsr_buffer_create*(), *tsr_buffer_from_tensor*(), *tsr_buffer_destroy*()
 	A buffer is a tensor in device memory, in any layout. A new one reads as zeros.
 
-*tsr_buffer_shape*(), *tsr_buffer_ready*(), *tsr_buffer_is_donated*()
+*tsr_buffer_shape*(), *tsr_buffer_event*(), *tsr_buffer_is_donated*()
 	Its shape, an event for its last writer, and whether a launch took its memory.
 
 *tsr_buffer_write*(), *tsr_buffer_read*(), *tsr_buffer_copy*()
@@ -123,7 +123,7 @@ buffer failed, so does all that reads it, until the whole buffer is written agai
 *tsr_memory_data*(), *tsr_memory_size*(), *tsr_memory_destroy*()
 	Use it, and release it.
 
-*tsr_weights_open*(), *tsr_weights_bind*(), *tsr_weights_destroy*()
+*tsr_weights_open*(), *tsr_weights_bind*(), *tsr_weights_close*()
 	Bind the tensors of a file to arguments, by name. Each goes to the device once for each layout
 	in which it is wanted, however many executables use it.
 
@@ -184,7 +184,7 @@ call carries a batch.
 *tsr_queue_pending*(), *tsr_queue_take*()
 	Put the commands of a card's queue with *TSR_QUEUE_EXTERNAL* on the caller's own io_uring.
 
-*tsr_event_wait*(), *tsr_event_query*(), *tsr_event_cancel*(), *tsr_event_destroy*()
+*tsr_event_wait*(), *tsr_event_is_done*(), *tsr_event_cancel*(), *tsr_event_destroy*()
 	An event is the end of a launch or a copy, and its outcome.
 
 *tsr_event_notify*(), *tsr_event_fd*()
@@ -196,14 +196,14 @@ A feed is a bounded stream of tuples to or from a running program. It serves one
 A call that would wait for a launch which has ended returns that launch's error, or
 *TSR_END_OF_STREAM*; with *TSR_FEED_PERSISTENT* it waits for the next launch instead.
 
-*tsr_feed_create*(), *tsr_feed_count*(), *tsr_feed_shape*(), *tsr_feed_destroy*()
+*tsr_feed_create*(), *tsr_feed_tensor_count*(), *tsr_feed_shape*(), *tsr_feed_destroy*()
 	Make an infeed or an outfeed for an executable's items, in the layouts that the compiler chose.
 	Its ring, in host memory, holds at least one whole item, however large that is.
 
 *tsr_feed_push*(), *tsr_feed_pop*()
 	Copy one item from or to any views. A time-out moves no part of it.
 
-*tsr_feed_acquire*(), *tsr_feed_release*()
+*tsr_feed_acquire*(), *tsr_feed_commit*()
 	Fill or read the next item in place.
 
 *tsr_feed_close*()

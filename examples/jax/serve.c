@@ -84,7 +84,7 @@ int main(int argc, char **argv)
 
 	tsr_buffer_destroy(classes);
 	tsr_buffer_destroy(args[count - 1]);
-	tsr_weights_destroy(weights);
+	tsr_weights_close(weights);
 	tsr_executable_destroy(model);
 	tsr_program_release(program);
 	tsr_device_close(device);

@@ -26,7 +26,9 @@ ANSWERS = {
     "drm_tessera_usage",
     "tsr_channel_info",
     "tsr_device_info",
+    "tsr_group_info",
     "tsr_parameter",
+    "tsr_profile_entry",
     "tsr_program_info",
 }
 OURS = r"(?:TSR|DRM_TESSERA|DRM_IOCTL_TESSERA)_\w+"

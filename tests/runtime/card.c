@@ -454,7 +454,7 @@ static void launches_ride_on_the_ring_of_the_caller_and_survive_a_broken_link(vo
 		OK(tsr_buffer_write(x, SCALAR(data), OPTIONS(copy, .queue = queue), &written));
 		own_event(written);
 		y = call(increment, x, OPTIONS(launch, .queue = queue), &done);
-		assert_false(tsr_event_query(written));
+		assert_false(tsr_event_is_done(written));
 		if (round == 1) {
 			assert_int_equal(read_then_run(-1, data, queue), -ECANCELED);
 			tsr_event_cancel(done);

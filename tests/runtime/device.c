@@ -39,7 +39,7 @@ static void bad_options_are_refused(void **state)
 	struct tsr_queue *queue;
 
 	FAILS(tsr_device_open(NULL, &unsized, &other), TSR_INVALID, "sizeof");
-	FAILS(tsr_device_open(NULL, OPTIONS(device, .cpus = (int[]){ -1 }, .num_cpus = 1), &other),
+	FAILS(tsr_device_open(NULL, OPTIONS(device, .cpus = (int[]){ -1 }, .cpu_count = 1), &other),
 	      TSR_INVALID, "cpus has -1");
 	FAILS(tsr_queue_create(device, OPTIONS(queue, .flags = 1 << 20), &queue), TSR_UNSUPPORTED,
 	      "0x100000");

@@ -52,7 +52,7 @@ static void workers_and_services_keep_to_the_cpus_given(void **state)
 {
 	int cpu = sched_getcpu(), fd;
 
-	reopen_device(OPTIONS(device, .cpus = &cpu, .num_cpus = 1, .threads = 3));
+	reopen_device(OPTIONS(device, .cpus = &cpu, .cpu_count = 1, .threads = 3));
 	OK(tsr_event_fd(close_gate(NULL).done, &fd));
 	assert_true(count_threads(has_one_cpu) >= 3 + 1);
 }

@@ -81,7 +81,7 @@ static void a_tuple_of_views_goes_through_the_layouts_that_the_compiler_chose(vo
 	struct tsr_tensor got[] = { { copy, TSR_S32, 2, DIMS(700, 500), NULL },
 				    { reversed, TSR_U8, 1, DIMS(3), NULL } };
 
-	assert_int_equal(tsr_feed_count(in), 2);
+	assert_int_equal(tsr_feed_tensor_count(in), 2);
 	assert_int_equal(tsr_shape_rank(tsr_feed_shape(in, 1)), 2);
 	FAILS(tsr_feed_push(in, sent, 1, TSR_FOREVER), TSR_INVALID, "has 2 tensors, not 1");
 	FAILS(tsr_feed_push(in, got, 2, TSR_FOREVER), TSR_INVALID,
@@ -108,7 +108,7 @@ static void each_type_of_item_needs_a_feed_of_its_own(void **state)
 				    NULL),
 	      TSR_INVALID, "an infeed of (s32[1])");
 	y = call(executable, x,
-		 OPTIONS(launch, .infeed = first, .other_feeds = &second, .num_other_feeds = 1),
+		 OPTIONS(launch, .infeed = first, .other_feeds = &second, .other_feed_count = 1),
 		 NULL);
 	push(first, 10);
 	OK(tsr_feed_push(second, VECTOR(&value, 1), 1, TSR_FOREVER));
@@ -230,10 +230,10 @@ static void slots_are_filled_and_read_in_place(void **state)
 		*(int32_t *)slot = i;
 		if (i == 4)
 			tsr_feed_close(echo.in);
-		tsr_feed_release(echo.in);
+		tsr_feed_commit(echo.in);
 		OK(tsr_feed_acquire(echo.out, &slot, 1, TSR_FOREVER));
 		assert_int_equal(*(int32_t *)slot, 1000 + i);
-		tsr_feed_release(echo.out);
+		tsr_feed_commit(echo.out);
 	}
 	assert_int_equal(value_of(echo.count), 5);
 }

@@ -71,7 +71,7 @@ static void items_larger_than_the_ring_go_to_the_host_and_back(void **state)
 	for (int i = 0; i < 3; i++) {
 		struct tsr_event *done;
 
-		x = call(executable, x, OPTIONS(launch, .host_calls = calls, .num_host_calls = 2),
+		x = call(executable, x, OPTIONS(launch, .host_calls = calls, .host_call_count = 2),
 			 &done);
 		OK(tsr_event_wait(done, TSR_FOREVER));
 	}
@@ -109,7 +109,7 @@ static struct tsr_event *chat(char fails, struct tsr_buffer **result)
 	memset(diary, 0, sizeof(diary));
 	failing_call = fails;
 	*result = call(load(chatty_program), new_scalar(5),
-		       OPTIONS(launch, .host_calls = notes, .num_host_calls = 3), &done);
+		       OPTIONS(launch, .host_calls = notes, .host_call_count = 3), &done);
 	return done;
 }
 
@@ -142,7 +142,7 @@ static void a_channel_with_no_function_is_refused(void **state)
 	struct tsr_buffer *x = new_scalar(0), *y = NULL;
 
 	FAILS(tsr_executable_launch(load(chatty_program), &x, 1, &y, 1,
-				    OPTIONS(launch, .host_calls = notes, .num_host_calls = 2),
+				    OPTIONS(launch, .host_calls = notes, .host_call_count = 2),
 				    NULL),
 	      TSR_INVALID, "a recv on channel 3");
 }

@@ -163,8 +163,8 @@ static void such_a_launch_need_not_block_behind_one_that_waits(void **state)
 		struct tsr_buffer *last = launch_many_copies(gate.result, TSR_NONBLOCK);
 		struct tsr_event *ready;
 
-		OK(tsr_buffer_ready(last, &ready));
-		assert_false(tsr_event_query(own_event(ready)));
+		OK(tsr_buffer_event(last, &ready));
+		assert_false(tsr_event_is_done(own_event(ready)));
 		if (fails) {
 			tsr_feed_close(gate.feed);
 			FAILS(tsr_event_wait(ready, TSR_FOREVER), TSR_END_OF_STREAM, "ran dry");
@@ -240,7 +240,7 @@ static void launches_in_steady_state_allocate_nothing(void **state)
 
 static void a_profile_has_each_instruction_with_its_place(void **state)
 {
-	const struct tsr_profile_entry *entries;
+	const struct tsr_profile_entry *const *entries;
 	struct tsr_executable *large = load(large_program);
 	struct tsr_buffer *x = new_buffer("s32[262144]");
 	struct tsr_event *done;
@@ -252,9 +252,9 @@ static void a_profile_has_each_instruction_with_its_place(void **state)
 	destroy(large);
 	OK(tsr_event_profile(done, &entries, &count));
 	assert_int_equal(count, 1);
-	assert_non_null(strstr(entries[0].name, "add"));
-	assert_non_null(strstr(entries[0].location, "program:3:"));
-	assert_true(entries[0].total_ns > 0);
+	assert_non_null(strstr(entries[0]->name, "add"));
+	assert_non_null(strstr(entries[0]->location, "program:3:"));
+	assert_true(entries[0]->total_ns > 0);
 }
 
 /* A safetensors file with m = [[0, 1, 2], [3, 4, 5]] and w = 6. */
@@ -306,7 +306,7 @@ static void weights_are_bound_by_name_and_kept_once_for_each_layout(void **state
 			       load("func.func @main(%w: tensor<f32> loc(\"w\")) { return }"),
 			       &none, 1),
 	      TSR_INVALID, "has s32[], but the program expects f32[]");
-	tsr_weights_destroy(weights);
+	tsr_weights_close(weights);
 }
 
 static void weights_are_neither_donated_nor_overwritten(void **state)
@@ -323,7 +323,7 @@ static void weights_are_neither_donated_nor_overwritten(void **state)
 	assert_int_equal(value_of(results[0]), 7);
 	assert_int_equal(value_of(args[0]), 6);
 	FAILS(tsr_executable_launch(step, args, 2, args, 2, NULL, NULL), TSR_INVALID, "only read");
-	tsr_weights_destroy(weights);
+	tsr_weights_close(weights);
 }
 
 /* Starting one command later makes sure that some launch takes the queue's last place. */

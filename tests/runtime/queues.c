@@ -60,7 +60,7 @@ static void copies_and_other_queues_pass_a_blocked_launch(void **state)
 	assert_int_equal(value_of(call(load(increment_program), new_scalar(1),
 				       OPTIONS(launch, .queue = new_queue(0)), NULL)),
 			 2);
-	assert_false(tsr_event_query(gate.done));
+	assert_false(tsr_event_is_done(gate.done));
 	push(gate.feed, 8);
 	for (int i = 0; i < 20; i++) {
 		OK(tsr_event_wait(own_event(reads[i]), TSR_FOREVER));
@@ -89,7 +89,7 @@ static void a_failure_reaches_what_depends_on_it_with_its_first_cause(void **sta
 	FAILS(tsr_buffer_read(derived, SCALAR(&value), NULL, NULL), TSR_END_OF_STREAM, "ran dry");
 	FAILS(tsr_executable_launch(increment, &derived, 1, &result, 1, NULL, NULL),
 	      TSR_END_OF_STREAM, "ran dry");
-	OK(tsr_buffer_ready(derived, &ready));
+	OK(tsr_buffer_event(derived, &ready));
 	FAILS(tsr_event_wait(own_event(ready), TSR_NO_WAIT), TSR_END_OF_STREAM, "ran dry");
 
 	assert_int_equal(value_of(call(increment, good, NULL, NULL)), 2);
@@ -218,7 +218,7 @@ static void launches_and_copies_complete_through_descriptors(void **state)
 	struct tsr_event *events[4];
 	int fds[4];
 
-	OK(tsr_buffer_ready(gate.result, &events[0]));
+	OK(tsr_buffer_event(gate.result, &events[0]));
 	OK(tsr_buffer_read(gate.result, SCALAR(&value), nonblock, &events[1]));
 	OK(tsr_buffer_write(large, VECTOR(values, MIB / 4), nonblock, &events[2]));
 	OK(tsr_buffer_read(large, VECTOR(copy, MIB / 4), nonblock, &events[3]));

@@ -201,7 +201,7 @@ static struct tsr_error *load(struct run *run, struct side *side)
 		.flags = TSR_LAUNCH_DONATE | (run->settings->profile ? TSR_LAUNCH_PROFILE : 0),
 		.outfeed = side->records,
 		.other_feeds = side->feeds.handles,
-		.num_other_feeds = side->feeds.count,
+		.other_feed_count = side->feeds.count,
 	};
 	return NULL;
 }
@@ -396,16 +396,16 @@ static struct tsr_error *save_outputs(struct run *run)
 
 static struct tsr_error *print_profile(struct tsr_event *launch)
 {
-	const struct tsr_profile_entry *entries;
+	const struct tsr_profile_entry *const *entries;
 	uint64_t total = 0;
 	size_t count;
 
 	TRY(tsr_event_profile(launch, &entries, &count));
 	for (size_t i = 0; i < count; i++)
-		total += entries[i].total_ns;
+		total += entries[i]->total_ns;
 	printf("%6s %12s %7s  %s\n", "#", "time (ms)", "share", "instruction");
 	for (size_t i = 0; i < count; i++) {
-		const struct tsr_profile_entry *entry = &entries[i];
+		const struct tsr_profile_entry *entry = entries[i];
 
 		printf("%6zu %12.3f %6.1f%%  %s%s%s\n", i, (double)entry->total_ns / 1e6,
 		       100 * (double)entry->total_ns / (double)(total ?: 1), entry->name,

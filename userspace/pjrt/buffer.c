@@ -242,7 +242,7 @@ static struct tsr_error *get_ready_event(struct pjrt_pointer_args *args)
 	/* jaxlib aborts if this call fails, so the event carries the error. */
 	error = pjrt_buffer_enter(buffer);
 	if (!error) {
-		error = tsr_buffer_ready(buffer->buffer, &ready->event);
+		error = tsr_buffer_event(buffer->buffer, &ready->event);
 		pjrt_buffer_leave(buffer);
 	}
 	ready->error = error;

@@ -144,7 +144,7 @@ struct tsr_error *pjrt_callbacks_adapt(const struct pjrt_execute_options *option
 				      is_send ? sends : recvs, sizeof(key), by_channel);
 
 		if (found && (is_send || channel->kind == TSR_CHANNEL_RECV))
-			calls[launch->num_host_calls++] =
+			calls[launch->host_call_count++] =
 				(struct tsr_host_call){ channel->id,
 							is_send ? serve_send : serve_recv, found };
 	}

@@ -46,7 +46,7 @@ void pjrt_event_release(struct pjrt_event *event)
 
 static bool has_ended(const struct pjrt_event *event)
 {
-	return !event->event || tsr_event_query(event->event);
+	return !event->event || tsr_event_is_done(event->event);
 }
 
 static struct tsr_error *unless_quiet(struct tsr_error *error, bool quiet)

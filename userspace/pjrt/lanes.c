@@ -43,7 +43,7 @@ static bool is_abandoned(const struct pjrt_lane *lane)
 
 static void forget_finished(struct pjrt_lane *lane)
 {
-	while (lane->oldest && tsr_event_query(lane->oldest->event->event)) {
+	while (lane->oldest && tsr_event_is_done(lane->oldest->event->event)) {
 		struct launch *launch = lane->oldest;
 
 		lane->oldest = launch->next;
@@ -138,7 +138,7 @@ struct tsr_error *pjrt_lane_enter(struct tsr_device *device, bool alone, struct 
 
 bool pjrt_lane_leave(struct pjrt_lane *lane, struct pjrt_event *launch)
 {
-	bool unfinished = launch && !tsr_event_query(launch->event);
+	bool unfinished = launch && !tsr_event_is_done(launch->event);
 
 	pthread_mutex_lock(&lock);
 	forget_finished(lane);
@@ -179,7 +179,7 @@ static void drain(bool closed_only, int64_t patience_ns)
 
 	while ((launch = find_abandoned_launch(closed_only))) {
 		tsr_error_destroy(tsr_event_wait(launch->event, patience_ns));
-		if (!tsr_event_query(launch->event)) {
+		if (!tsr_event_is_done(launch->event)) {
 			tsr_event_cancel(launch->event);
 			tsr_error_destroy(tsr_event_wait(launch->event, TSR_FOREVER));
 		}

@@ -34,7 +34,7 @@ struct tsr_error *tessera_pjrt_wait(struct pjrt_feeds *feeds, int64_t timeout_ns
 
 void tessera_pjrt_cancel(struct pjrt_feeds *feeds)
 {
-	if (feeds->launch && !tsr_event_query(feeds->launch->event))
+	if (feeds->launch && !tsr_event_is_done(feeds->launch->event))
 		tsr_event_cancel(feeds->launch->event);
 }
 

@@ -29,7 +29,7 @@ static struct tsr_error *check_buffer(struct tsr_call *call, const struct tsr_bu
 	return NULL;
 }
 
-struct tsr_error *tsr_call_check(struct tsr_call *call, size_t num_args, size_t num_results,
+struct tsr_error *tsr_call_check(struct tsr_call *call, size_t arg_count, size_t result_count,
 				 const struct tsr_launch_options *options)
 {
 	const struct tsr_program *program = call->executable->program;
@@ -49,16 +49,16 @@ struct tsr_error *tsr_call_check(struct tsr_call *call, size_t num_args, size_t 
 					"the deadline is %" PRId64
 					": give a time on CLOCK_MONOTONIC, or 0 for none",
 					call->options.deadline_ns);
-	if (num_args != program->info.arg_count)
+	if (arg_count != program->info.arg_count)
 		return tsr_error_create(TSR_INVALID, "%s takes %zu arguments, not %zu",
-					program->info.name, program->info.arg_count, num_args);
-	if (num_results != program->info.result_count)
+					program->info.name, program->info.arg_count, arg_count);
+	if (result_count != program->info.result_count)
 		return tsr_error_create(TSR_INVALID, "%s has %zu results, not %zu",
 					program->info.name, program->info.result_count,
-					num_results);
-	for (size_t i = 0; i < num_args; i++)
+					result_count);
+	for (size_t i = 0; i < arg_count; i++)
 		TSR_TRY(check_buffer(call, call->args[i], &program->args[i], "argument", i));
-	for (size_t i = 0; i < num_results; i++) {
+	for (size_t i = 0; i < result_count; i++) {
 		if (call->results[i])
 			TSR_TRY(check_buffer(call, call->results[i], &program->results[i], "result",
 					     i));
@@ -178,8 +178,8 @@ static struct tsr_error *launch_with_conversions(struct tsr_call *call, struct t
 }
 
 struct tsr_error *tsr_executable_launch(struct tsr_executable *executable,
-					struct tsr_buffer *const *args, size_t num_args,
-					struct tsr_buffer **results, size_t num_results,
+					struct tsr_buffer *const *args, size_t arg_count,
+					struct tsr_buffer **results, size_t result_count,
 					const struct tsr_launch_options *options,
 					struct tsr_event **done)
 {
@@ -189,7 +189,7 @@ struct tsr_error *tsr_executable_launch(struct tsr_executable *executable,
 	call.executable = executable;
 	call.args = args;
 	call.results = results;
-	TSR_TRY(tsr_call_check(&call, num_args, num_results, options));
+	TSR_TRY(tsr_call_check(&call, arg_count, result_count, options));
 	if (call.converts)
 		return launch_with_conversions(&call, done);
 	return tsr_launch(executable, args, results, &call.options, done);

@@ -18,7 +18,7 @@ struct tsr_call {
 };
 
 /* Fills in the rest of @call, and changes nothing else. */
-struct tsr_error *tsr_call_check(struct tsr_call *call, size_t num_args, size_t num_results,
+struct tsr_error *tsr_call_check(struct tsr_call *call, size_t arg_count, size_t result_count,
 				 const struct tsr_launch_options *options);
 
 /* Converts the arguments that need it. Whatever this returns, tsr_call_end() must follow. */

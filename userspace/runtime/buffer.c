@@ -116,7 +116,7 @@ static struct tsr_error *make_ready_event(struct tsr_buffer *buffer, struct tsr_
 	return NULL;
 }
 
-struct tsr_error *tsr_buffer_ready(struct tsr_buffer *buffer, struct tsr_event **ready)
+struct tsr_error *tsr_buffer_event(struct tsr_buffer *buffer, struct tsr_event **ready)
 {
 	struct tsr_error *error;
 

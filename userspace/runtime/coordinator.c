@@ -97,7 +97,7 @@ static void give_up(struct team *team, uint64_t index, struct tsr_error *error)
 static struct tsr_error *feed_item(struct team *team, uint64_t index, const struct tsr_tensor *item)
 {
 	struct tsr_coordinator *coordinator = team->coordinator;
-	size_t count = tsr_feed_count(team->feed);
+	size_t count = tsr_feed_tensor_count(team->feed);
 	struct tsr_error *error;
 
 	pthread_mutex_unlock(&coordinator->lock);

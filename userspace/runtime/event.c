@@ -101,7 +101,7 @@ struct tsr_error *tsr_event_create(struct tsr_job *job, struct tsr_event **event
 	return NULL;
 }
 
-bool tsr_event_query(struct tsr_event *event)
+bool tsr_event_is_done(struct tsr_event *event)
 {
 	if (tsr_device_is_inherited(event->job->device))
 		return true;

@@ -198,14 +198,14 @@ const struct tsr_channel_info *tsr_feed_info(const struct tsr_feed *feed)
 	return &feed->item->info;
 }
 
-size_t tsr_feed_count(const struct tsr_feed *feed)
+size_t tsr_feed_tensor_count(const struct tsr_feed *feed)
 {
 	return feed->item->info.tensor_count;
 }
 
 const struct tsr_shape *tsr_feed_shape(const struct tsr_feed *feed, size_t index)
 {
-	return index < tsr_feed_count(feed) ? feed->item->info.shapes[index] : NULL;
+	return index < tsr_feed_tensor_count(feed) ? feed->item->info.shapes[index] : NULL;
 }
 
 bool tsr_feed_suits(const struct tsr_feed *feed, const struct tsr_program_channel *wanted)
@@ -500,10 +500,10 @@ static struct tsr_error *begin_turn(struct tsr_feed *feed, int64_t timeout_ns)
 
 static struct tsr_error *check_count(const struct tsr_feed *feed, size_t count)
 {
-	if (count == tsr_feed_count(feed))
+	if (count == tsr_feed_tensor_count(feed))
 		return NULL;
 	return tsr_error_create(TSR_INVALID, "an item of the %s has %zu tensors, not %zu",
-				name_of(feed), tsr_feed_count(feed), count);
+				name_of(feed), tsr_feed_tensor_count(feed), count);
 }
 
 static struct tsr_error *copy_tensor(const struct tsr_feed *feed, size_t index,
@@ -581,7 +581,7 @@ struct tsr_error *tsr_feed_acquire(struct tsr_feed *feed, void **slots, size_t c
 	return NULL;
 }
 
-void tsr_feed_release(struct tsr_feed *feed)
+void tsr_feed_commit(struct tsr_feed *feed)
 {
 	if (tsr_device_is_inherited(feed->device) || !(atomic_load(&feed->state) & BUSY))
 		return;

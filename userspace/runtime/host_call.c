@@ -48,7 +48,7 @@ static const char *verb(const struct tsr_program_channel *wanted)
 
 static struct tsr_error *find_function(const struct tsr_launch_options *options, struct call *call)
 {
-	for (size_t i = 0; i < options->num_host_calls; i++) {
+	for (size_t i = 0; i < options->host_call_count; i++) {
 		const struct tsr_host_call *offer = &options->host_calls[i];
 
 		if (offer->channel == call->wanted->info.id && offer->fn) {

@@ -133,7 +133,7 @@ static struct tsr_feed *find_feed(const struct tsr_launch_options *options,
 
 	if (feed && tsr_feed_suits(feed, wanted))
 		return feed;
-	for (size_t i = 0; i < options->num_other_feeds; i++) {
+	for (size_t i = 0; i < options->other_feed_count; i++) {
 		if (options->other_feeds[i] && tsr_feed_suits(options->other_feeds[i], wanted))
 			return options->other_feeds[i];
 	}

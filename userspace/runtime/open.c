@@ -42,18 +42,18 @@ static struct tsr_error *open_backend(const char *name, const struct tsr_device_
 static struct tsr_error *choose_cpus(const struct tsr_device_options *options, cpu_set_t *cpus)
 {
 	CPU_ZERO(cpus);
-	if (options->num_cpus && !options->cpus)
+	if (options->cpu_count && !options->cpus)
 		return tsr_error_create(TSR_INVALID,
-					"tsr_device_options has num_cpus %u, but cpus is NULL",
-					options->num_cpus);
-	for (uint32_t i = 0; i < options->num_cpus; i++) {
+					"tsr_device_options has cpu_count %u, but cpus is NULL",
+					options->cpu_count);
+	for (uint32_t i = 0; i < options->cpu_count; i++) {
 		if (options->cpus[i] < 0 || options->cpus[i] >= CPU_SETSIZE)
 			return tsr_error_create(TSR_INVALID,
 						"tsr_device_options.cpus has %d: give 0 to %d",
 						options->cpus[i], CPU_SETSIZE - 1);
 		CPU_SET(options->cpus[i], cpus);
 	}
-	if (!options->num_cpus && sched_getaffinity(0, sizeof(*cpus), cpus))
+	if (!options->cpu_count && sched_getaffinity(0, sizeof(*cpus), cpus))
 		memset(cpus, 0xff, sizeof(*cpus));
 	return NULL;
 }

@@ -4,15 +4,16 @@
 
 #include <string.h>
 
-/* One allocation, with the strings after the entries. */
+/* One allocation, with the entries and then their strings at its end. */
 struct profile {
 	size_t count;
-	struct tsr_profile_entry entries[];
+	const struct tsr_profile_entry *entries[];
 };
 
 static struct profile *collect(const struct tsr_program *program, const uint64_t *counters)
 {
 	size_t count = program->info.instruction_count, room = 0;
+	struct tsr_profile_entry *entries;
 	struct profile *profile;
 	char *text, *end;
 	char nothing;
@@ -20,17 +21,19 @@ static struct profile *collect(const struct tsr_program *program, const uint64_t
 	for (size_t i = 0; i < count; i++)
 		room += tsr_program_instruction_text(program, i, &nothing, 1) +
 			tsr_program_instruction_location(program, i, &nothing, 1) + 2;
-	profile = malloc(sizeof(*profile) + count * sizeof(profile->entries[0]) + room);
+	profile = malloc(sizeof(*profile) + count * (sizeof(void *) + sizeof(*entries)) + room);
 	if (!profile)
 		return NULL;
 	profile->count = count;
-	text = (char *)(profile->entries + count);
+	entries = (void *)(profile->entries + count);
+	text = (char *)(entries + count);
 	end = text + room;
 	for (size_t i = 0; i < count; i++) {
-		profile->entries[i].total_ns = counters[i];
-		profile->entries[i].name = text;
+		profile->entries[i] = &entries[i];
+		entries[i].total_ns = counters[i];
+		entries[i].name = text;
 		text += tsr_program_instruction_text(program, i, text, end - text) + 1;
-		profile->entries[i].location = text;
+		entries[i].location = text;
 		text += tsr_program_instruction_location(program, i, text, end - text) + 1;
 	}
 	return profile;
@@ -59,7 +62,7 @@ struct tsr_error *tsr_profile_bind(struct tsr_job *job, struct tsr_hw_binding *b
 }
 
 struct tsr_error *tsr_event_profile(struct tsr_event *event,
-				    const struct tsr_profile_entry **entries, size_t *count)
+				    const struct tsr_profile_entry *const **entries, size_t *count)
 {
 	struct tsr_job *job = event->job;
 	const struct profile *profile;

@@ -47,7 +47,7 @@ struct tsr_error *tsr_weights_open(struct tsr_device *device, const char *path,
 	return NULL;
 }
 
-void tsr_weights_destroy(struct tsr_weights *weights)
+void tsr_weights_close(struct tsr_weights *weights)
 {
 	if (!weights || tsr_device_is_inherited(weights->device))
 		return;
@@ -125,7 +125,7 @@ static struct tsr_error *upload_all(struct tsr_weights *weights, const struct ts
 
 struct tsr_error *tsr_weights_bind(struct tsr_weights *weights,
 				   const struct tsr_executable *executable,
-				   struct tsr_buffer **args, size_t num_args)
+				   struct tsr_buffer **args, size_t arg_count)
 {
 	TSR_TRACE_CALL();
 	const struct tsr_program *program = executable->program;
@@ -134,12 +134,12 @@ struct tsr_error *tsr_weights_bind(struct tsr_weights *weights,
 	TSR_TRY(tsr_device_check(weights->device));
 	if (executable->device != weights->device)
 		return tsr_foreign_error("the executable");
-	if (num_args != program->info.arg_count)
+	if (arg_count != program->info.arg_count)
 		return tsr_error_create(TSR_INVALID, "%s takes %zu arguments, not %zu",
-					program->info.name, program->info.arg_count, num_args);
+					program->info.name, program->info.arg_count, arg_count);
 	pthread_mutex_lock(&weights->lock);
 	error = upload_all(weights, program, args);
-	for (size_t i = 0; i < num_args && !error; i++) {
+	for (size_t i = 0; i < arg_count && !error; i++) {
 		int64_t index = tsr_file_find(weights->file, program->args[i].name);
 
 		if (index >= 0 && !args[i])

@@ -86,8 +86,8 @@ static struct tsr_error *start_firmware(struct tsr_workers *workers,
 	const struct recipe *recipe = &workers->recipe;
 	struct tsr_host_options host = {
 		.threads = recipe->threads,
-		.cpus = options->num_cpus ? options->cpus : NULL,
-		.num_cpus = options->num_cpus,
+		.cpus = options->cpu_count ? options->cpus : NULL,
+		.cpu_count = options->cpu_count,
 		.spin_ns = recipe->spin_ns,
 		.isa = *recipe->isa ? recipe->isa : NULL,
 		.stock_only = recipe->stock_only,

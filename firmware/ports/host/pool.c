@@ -331,12 +331,12 @@ static int choose_cpus(const struct tsr_host_options *options, cpu_set_t *cpus, 
 	if (!options->cpus)
 		return sched_getaffinity(0, size, cpus) ? errno : 0;
 	CPU_ZERO_S(size, cpus);
-	for (unsigned int i = 0; i < options->num_cpus; i++) {
+	for (unsigned int i = 0; i < options->cpu_count; i++) {
 		if (options->cpus[i] < 0 || options->cpus[i] >= MAX_CPUS)
 			return EINVAL;
 		CPU_SET_S((size_t)options->cpus[i], size, cpus);
 	}
-	return options->num_cpus ? 0 : EINVAL;
+	return options->cpu_count ? 0 : EINVAL;
 }
 
 int tsr_pool_start(struct tsr_pool *pool, const struct tsr_host_options *options)

@@ -78,7 +78,7 @@ static void a_copy_waits_for_its_source_and_holds_up_no_other(void **state)
 	OK(tsr_buffer_copy(late, gate.result, NULL, &done));
 	OK(tsr_buffer_copy(early, new_scalar(5), NULL, NULL));
 	assert_int_equal(value_of(early), 5);
-	assert_false(tsr_event_query(own_event(done)));
+	assert_false(tsr_event_is_done(own_event(done)));
 	push(gate.feed, 7);
 	assert_int_equal(value_of(late), 7);
 }

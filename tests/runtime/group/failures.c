@@ -121,7 +121,7 @@ static void destroying_everything_stops_an_endless_loop_of_collectives(void **st
 {
 	struct launched launched = start_endless_loop();
 
-	assert_false(tsr_event_query(launched.done[0]));
+	assert_false(tsr_event_is_done(launched.done[0]));
 	reopen_team(TEAM, TSR_FOREVER);
 	expect_a_sound_group();
 }

@@ -181,7 +181,7 @@ static void each_replica_has_feeds_of_its_own(void **state)
 	assert_int_equal(value_of(call(load(increment_program), new_scalar(1),
 				       OPTIONS(launch, .queue = new_queue(0)), NULL)),
 			 2);
-	assert_false(tsr_event_query(launched.done[1]));
+	assert_false(tsr_event_is_done(launched.done[1]));
 
 	/* The launch needs neither the group nor the devices' handles any more. */
 	tsr_group_destroy(group);

@@ -14,26 +14,26 @@
 #include "rig.h"
 
 static char root[32], folder[64];
-static struct tsr_cache_counters before;
+static struct tsr_cache_stats before;
 
-static struct tsr_cache_counters counters(void)
+static struct tsr_cache_stats counters(void)
 {
-	struct tsr_cache_counters now = { .size = sizeof(now) };
+	struct tsr_cache_stats now = { .size = sizeof(now) };
 
-	tsr_cache_read_counters(&now);
+	tsr_cache_stats(&now);
 	return now;
 }
 
 /* Since the last call. */
 static void assert_counted(int memory_hits, int disk_hits, int misses, int failures)
 {
-	struct tsr_cache_counters now = counters();
+	struct tsr_cache_stats now = counters();
 
 	assert_int_equal(now.memory_hits - before.memory_hits, memory_hits);
 	assert_int_equal(now.disk_hits - before.disk_hits, disk_hits);
 	assert_int_equal(now.misses - before.misses, misses);
 	assert_int_equal(now.failures - before.failures, failures);
-	assert_int_equal(now.miss_nanoseconds > before.miss_nanoseconds, misses > 0);
+	assert_int_equal(now.miss_ns > before.miss_ns, misses > 0);
 	before = now;
 }
 

@@ -177,7 +177,7 @@ static void options_that_the_machine_cannot_meet_are_refused(void **state)
 	assert_int_equal(tsr_embedded_create(&(struct tsr_host_options){ .isa = "z80" }, &device),
 			 ENOTSUP);
 	assert_int_equal(
-		tsr_embedded_create(&(struct tsr_host_options){ .cpus = cpus, .num_cpus = 1 },
+		tsr_embedded_create(&(struct tsr_host_options){ .cpus = cpus, .cpu_count = 1 },
 				    &device),
 		EINVAL);
 }

@@ -42,7 +42,7 @@ static bool read_item(struct tsr_feed *feed, char *to)
 		return false;
 	}
 	memcpy(to, slot, PROBE_ITEM_SIZE);
-	tsr_feed_release(feed);
+	tsr_feed_commit(feed);
 	return true;
 }
 

@@ -23,7 +23,7 @@ static struct {
 	struct entry entries[MAX_ENTRIES]; /* the one used last comes first */
 	size_t count;
 	uint64_t size;
-	struct tsr_cache_counters counters;
+	struct tsr_cache_stats counters;
 } cache = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 static void lock(void)
@@ -97,7 +97,7 @@ static struct tsr_program *find_in_memory(const struct tsr_fingerprint *key, uin
 	program = tsr_program_retain(find_locked(key));
 	if (program) {
 		cache.counters.memory_hits++;
-		cache.counters.hit_nanoseconds += tsr_pipeline_clock() - start;
+		cache.counters.hit_ns += tsr_pipeline_clock() - start;
 	}
 	unlock();
 	return program;
@@ -108,7 +108,7 @@ struct tsr_error *tsr_cache_build(tsr_build_fn *build, const struct tsr_bytes *i
 				  struct tsr_program **program)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	struct tsr_cache_counters *counters = &cache.counters;
+	struct tsr_cache_stats *counters = &cache.counters;
 	uint64_t start = tsr_pipeline_clock(), failures;
 	struct tsr_error *error = NULL;
 	struct tsr_fingerprint key;
@@ -137,15 +137,14 @@ struct tsr_error *tsr_cache_build(tsr_build_fn *build, const struct tsr_bytes *i
 		keep_locked(&key, *program);
 	counters->failures += failures;
 	*(hit ? &counters->disk_hits : &counters->misses) += 1;
-	*(hit ? &counters->hit_nanoseconds : &counters->miss_nanoseconds) +=
-		tsr_pipeline_clock() - start;
+	*(hit ? &counters->hit_ns : &counters->miss_ns) += tsr_pipeline_clock() - start;
 	unlock();
 	return error;
 }
 
-void tsr_cache_read_counters(struct tsr_cache_counters *counters)
+void tsr_cache_stats(struct tsr_cache_stats *counters)
 {
-	struct tsr_cache_counters now;
+	struct tsr_cache_stats now;
 
 	if (!counters)
 		return;

@@ -54,7 +54,7 @@ TSR_API const struct tsr_shape *tsr_buffer_shape(const struct tsr_buffer *buffer
 TSR_API bool tsr_buffer_is_donated(struct tsr_buffer *buffer);
 
 /* An event, which the caller destroys, for the work that last wrote the buffer. */
-TSR_API TSR_MUST_CHECK struct tsr_error *tsr_buffer_ready(struct tsr_buffer *buffer,
+TSR_API TSR_MUST_CHECK struct tsr_error *tsr_buffer_event(struct tsr_buffer *buffer,
 							  struct tsr_event **ready);
 
 TSR_API TSR_MUST_CHECK struct tsr_error *tsr_buffer_write(struct tsr_buffer *buffer,

@@ -21,7 +21,7 @@ struct tsr_device_options {
 	uint64_t memory_limit; /* bytes of device memory; by default all that there is */
 	int64_t spin_ns; /* how long a thread polls before it sleeps, or TSR_NO_SPIN */
 	const int *cpus; /* where our threads may run; by default where the opening thread may */
-	uint32_t num_cpus;
+	uint32_t cpu_count;
 	/*
 	 * Embedded workers; by default TESSERA_THREADS, or one for each CPU. Embedded devices that
 	 * agree on this, @cpus and @spin_ns all share the same ones.

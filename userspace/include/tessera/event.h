@@ -26,13 +26,13 @@ TSR_API void tsr_event_destroy(struct tsr_event *event);
 
 /*
  * Returns the outcome of the work, as often as it is asked, or TSR_TIMED_OUT if the work is still
- * going on. Work that missed its own deadline also gives TSR_TIMED_OUT: tsr_event_query() tells.
+ * going on. Work that missed its own deadline also gives TSR_TIMED_OUT: tsr_event_is_done() tells.
  */
 TSR_API TSR_MUST_CHECK struct tsr_error *tsr_event_wait(struct tsr_event *event,
 							int64_t timeout_ns);
 
 /* Whether the work has ended, well or badly. Never blocks. */
-TSR_API bool tsr_event_query(struct tsr_event *event);
+TSR_API bool tsr_event_is_done(struct tsr_event *event);
 
 /*
  * Asks that unfinished work end with TSR_CANCELLED, and does not wait for that. What is queued

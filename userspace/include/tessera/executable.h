@@ -44,9 +44,9 @@ struct tsr_launch_options {
 	int64_t deadline_ns; /* the time on CLOCK_MONOTONIC at which it fails with TSR_TIMED_OUT */
 	const bool *keep; /* one for each argument: true exempts it from TSR_LAUNCH_DONATE */
 	const struct tsr_host_call *host_calls; /* one for each channel of a send or recv */
-	size_t num_host_calls;
+	size_t host_call_count;
 	struct tsr_feed *const *other_feeds; /* for a program that feeds items of several types */
-	size_t num_other_feeds;
+	size_t other_feed_count;
 };
 
 struct tsr_profile_entry {
@@ -77,7 +77,7 @@ TSR_API const struct tsr_program *tsr_executable_program(const struct tsr_execut
  */
 TSR_API TSR_MUST_CHECK struct tsr_error *
 tsr_executable_launch(struct tsr_executable *executable, struct tsr_buffer *const *args,
-		      size_t num_args, struct tsr_buffer **results, size_t num_results,
+		      size_t arg_count, struct tsr_buffer **results, size_t result_count,
 		      const struct tsr_launch_options *options, struct tsr_event **done);
 
 /*
@@ -85,7 +85,8 @@ tsr_executable_launch(struct tsr_executable *executable, struct tsr_buffer *cons
  * program's order. They live as long as @event.
  */
 TSR_API TSR_MUST_CHECK struct tsr_error *
-tsr_event_profile(struct tsr_event *event, const struct tsr_profile_entry **entries, size_t *count);
+tsr_event_profile(struct tsr_event *event, const struct tsr_profile_entry *const **entries,
+		  size_t *count);
 
 #ifdef __cplusplus
 }

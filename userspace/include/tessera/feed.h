@@ -42,7 +42,7 @@ TSR_API TSR_MUST_CHECK struct tsr_error *tsr_feed_create(struct tsr_executable *
 TSR_API void tsr_feed_destroy(struct tsr_feed *feed);
 
 /* The tensors of an item, in the layouts that the compiler chose. They live as long as @feed. */
-TSR_API size_t tsr_feed_count(const struct tsr_feed *feed);
+TSR_API size_t tsr_feed_tensor_count(const struct tsr_feed *feed);
 TSR_API const struct tsr_shape *tsr_feed_shape(const struct tsr_feed *feed, size_t index);
 
 /* Copies one item, from or to any views. Threads that share a feed take turns. */
@@ -55,11 +55,11 @@ TSR_API TSR_MUST_CHECK struct tsr_error *tsr_feed_pop(struct tsr_feed *feed,
 
 /*
  * The same with no copy. Sets @slots to the next item's tensors, each in its tsr_feed_shape(), to
- * fill or to read. Other pushes and pops wait until tsr_feed_release() passes the item on.
+ * fill or to read. Other pushes and pops wait until tsr_feed_commit() passes the item on.
  */
 TSR_API TSR_MUST_CHECK struct tsr_error *tsr_feed_acquire(struct tsr_feed *feed, void **slots,
 							  size_t count, int64_t timeout_ns);
-TSR_API void tsr_feed_release(struct tsr_feed *feed);
+TSR_API void tsr_feed_commit(struct tsr_feed *feed);
 
 /*
  * Ends the stream for good, and wakes the threads that wait on it. A program still gets the items

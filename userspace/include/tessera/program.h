@@ -150,17 +150,17 @@ TSR_API size_t tsr_program_instruction_location(const struct tsr_program *progra
 						char *text, size_t size);
 
 /* Counts for the whole process. The cache's folder is TESSERA_CACHE_DIR. */
-struct tsr_cache_counters {
-	size_t size; /* set by the caller to sizeof(struct tsr_cache_counters) */
+struct tsr_cache_stats {
+	size_t size; /* set by the caller to sizeof(struct tsr_cache_stats) */
 	uint64_t memory_hits;
 	uint64_t disk_hits;
 	uint64_t misses;
 	uint64_t failures; /* entries that were damaged, or could not be written */
-	uint64_t hit_nanoseconds; /* spent on finding and loading programs */
-	uint64_t miss_nanoseconds; /* spent on compiling and storing them */
+	uint64_t hit_ns; /* spent on finding and loading programs */
+	uint64_t miss_ns; /* spent on compiling and storing them */
 };
 
-TSR_API void tsr_cache_read_counters(struct tsr_cache_counters *counters);
+TSR_API void tsr_cache_stats(struct tsr_cache_stats *stats);
 
 #ifdef __cplusplus
 }

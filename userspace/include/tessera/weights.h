@@ -16,7 +16,7 @@ TSR_API TSR_MUST_CHECK struct tsr_error *
 tsr_weights_open(struct tsr_device *device, const char *path, struct tsr_weights **weights);
 
 /* Destroys its buffers too. */
-TSR_API void tsr_weights_destroy(struct tsr_weights *weights);
+TSR_API void tsr_weights_close(struct tsr_weights *weights);
 
 /*
  * Sets each NULL in @args whose argument has the name of a tensor in the file, to a buffer in the
@@ -26,7 +26,7 @@ TSR_API void tsr_weights_destroy(struct tsr_weights *weights);
 TSR_API TSR_MUST_CHECK struct tsr_error *tsr_weights_bind(struct tsr_weights *weights,
 							  const struct tsr_executable *executable,
 							  struct tsr_buffer **args,
-							  size_t num_args);
+							  size_t arg_count);
 
 #ifdef __cplusplus
 }
