@@ -111,7 +111,11 @@ def ruff(files: list[Path]) -> Iterator[str]:
 
 
 def mypy(files: list[Path]) -> Iterator[str]:
-    yield from complaints("mypy", *files)
+    # Each has a __main__.py, and one run cannot have two modules of a name.
+    benchmarks = [path for path in files if path.parts[0] == "benchmarks"]
+    for group in (benchmarks, [path for path in files if path not in benchmarks]):
+        if group:
+            yield from complaints("mypy", *group)
 
 
 def checkpatch(files: list[Path]) -> Iterator[str]:

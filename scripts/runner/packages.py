@@ -57,7 +57,7 @@ def upgraded_guest(tally: Tally, vm: Path) -> Iterator[list[str]]:
         folder = Path(name)
 
         def boot(what: str, kernel: str, *options: str) -> bool:
-            command = [*boot_options(folder, kernel), "--", STEPS / "guest.sh", what]
+            command = [*boot_options(folder, kernel), "--", str(STEPS / "guest.sh"), what]
             return step(tally, what, [vm, *options, *command])
 
         prepare(*with_roots("image.sh", folder))

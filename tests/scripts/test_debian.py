@@ -12,6 +12,7 @@ def test_packages_have_the_version_of_the_project(checkout):
 def test_packages_declare_what_the_build_needs(checkout):
     listing = (checkout / "scripts/packages.txt").read_text()
     needed = set(re.findall(r"^build\s+(\S+)", listing, re.M))
-    declared = set(re.findall(r"^ ([\w+.-]+).*,$", (checkout / "debian/control").read_text(), re.M))
+    source = (checkout / "debian/control").read_text().partition("\nPackage:")[0]
+    declared = set(re.findall(r"^ ([\w+.-]+).*,$", source, re.M))
     # Every build of a Debian package has the first two, and meson brings the last.
     assert needed - declared == {"gcc", "libc6-dev", "ninja-build"}

@@ -241,19 +241,20 @@ INLINE vu32 broadcast(const char *at, size_t size)
 	}
 
 /* Tiles for all the edges would be a lot of code for the rarer kinds. */
-#define COMMON_KIND(t)                                  \
-	ALL_WIDTHS(t, 1)                                \
-	ALL_WIDTHS(t, 2)                                \
-	ALL_WIDTHS(t, 4) ALL_WIDTHS(t, 6) TILE(t, 1, 8) \
-		MULTIPLY(t, 6, tile_##t##_1_8, ALL_NAMES, TALL(t))
+#define COMMON_KIND(t)   \
+	ALL_WIDTHS(t, 1) \
+	ALL_WIDTHS(t, 2) \
+	ALL_WIDTHS(t, 4) \
+	ALL_WIDTHS(t, 6) TILE(t, 1, 8) MULTIPLY(t, 6, tile_##t##_1_8, ALL_NAMES, TALL(t))
 #define WORD_KIND(t)     \
 	FEW_WIDTHS(t, 1) \
 	FEW_WIDTHS(t, 2) ALL_WIDTHS(t, 4) ALL_WIDTHS(t, 6) MULTIPLY(t, 6, NULL, FEW_NAMES, TALL(t))
-#define RARE_KIND(t)                                                             \
-	FEW_WIDTHS(t, 1)                                                         \
-	FEW_WIDTHS(t, 2)                                                         \
-	FEW_WIDTHS(t, 4) TILE(t, 1, 8) MULTIPLY(t, 4, tile_##t##_1_8, FEW_NAMES, \
-						{ FEW_NAMES(t, 4) }, { FEW_NAMES(t, 4) })
+#define RARE_KIND(t)     \
+	FEW_WIDTHS(t, 1) \
+	FEW_WIDTHS(t, 2) \
+	FEW_WIDTHS(t, 4) \
+	TILE(t, 1, 8)    \
+	MULTIPLY(t, 4, tile_##t##_1_8, FEW_NAMES, { FEW_NAMES(t, 4) }, { FEW_NAMES(t, 4) })
 
 COMMON_KIND(f32)
 COMMON_KIND(f64)
