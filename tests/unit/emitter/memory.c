@@ -38,6 +38,83 @@ static const char sometimes[] = LOOP("100000xi32", TEXT(
 		%v = $dynamic_update_slice %x, %u, %i : (T<100000xi32>, T<1xi32>, T<i32>) -> T<100000xi32>
 		$return %v : T<100000xi32> }) : (T<i32>) -> T<100000xi32>));
 
+static const char stencil_with_history[] = TEXT(
+	func.func @main(%h0: T<1000x8192xf32> {tf.aliasing_output = 0 : i32}) -> T<1000x8192xf32> {
+		%z = $constant dense<0> : T<i32>
+		%one = $constant dense<1> : T<i32>
+		%n = $constant dense<999> : T<i32>
+		%r:2 = $while(%t = %z, %h = %h0) : T<i32>, T<1000x8192xf32>
+		cond { %c = $compare LT, %t, %n : (T<i32>, T<i32>) -> T<i1>
+			$return %c : T<i1> }
+		do {
+			%u = $dynamic_slice %h, %t, %z, sizes = [1, 8192] : (T<1000x8192xf32>, T<i32>, T<i32>) -> T<1x8192xf32>
+			%a0 = $slice %u [0:1, 0:1] : (T<1x8192xf32>) -> T<1x1xf32>
+			%a1 = $slice %u [0:1, 1:8192] : (T<1x8192xf32>) -> T<1x8191xf32>
+			%a = $concatenate %a1, %a0, dim = 1 : (T<1x8191xf32>, T<1x1xf32>) -> T<1x8192xf32>
+			%b0 = $slice %u [0:1, 0:8191] : (T<1x8192xf32>) -> T<1x8191xf32>
+			%b1 = $slice %u [0:1, 8191:8192] : (T<1x8192xf32>) -> T<1x1xf32>
+			%b = $concatenate %b1, %b0, dim = 1 : (T<1x1xf32>, T<1x8191xf32>) -> T<1x8192xf32>
+			%s = $add %a, %b : T<1x8192xf32>
+			%t1 = $add %t, %one : T<i32>
+			%h1 = $dynamic_update_slice %h, %s, %t1, %z : (T<1000x8192xf32>, T<1x8192xf32>, T<i32>, T<i32>) -> T<1000x8192xf32>
+			$return %t1, %h1 : T<i32>, T<1000x8192xf32> }
+		return %r#1 : T<1000x8192xf32>
+	});
+
+static const char late_reader[] = TEXT(
+	func.func @main(%h: T<100000x128xf32> {tf.aliasing_output = 0 : i32}, %x: T<128x128xf32>, %t: T<i32>) -> (T<100000x128xf32>, T<128x128xf32>) {
+		%z = $constant dense<0> : T<i32>
+		%f = $constant dense<0.0> : T<f32>
+		%u = $dynamic_slice %h, %t, %z, sizes = [1, 128] : (T<100000x128xf32>, T<i32>, T<i32>) -> T<1x128xf32>
+		%ub = $broadcast_in_dim %u, dims = [0, 1] : (T<1x128xf32>) -> T<128x128xf32>
+		%e = $power %x, %x : T<128x128xf32>
+		%p = $multiply %e, %ub : T<128x128xf32>
+		%s = $reduce(%p init: %f) applies $add across dimensions = [0] : (T<128x128xf32>, T<f32>) -> T<128xf32>
+		%s1 = $reshape %s : (T<128xf32>) -> T<1x128xf32>
+		%h1 = $dynamic_update_slice %h, %s1, %t, %z : (T<100000x128xf32>, T<1x128xf32>, T<i32>, T<i32>) -> T<100000x128xf32>
+		%v = $slice %h1 [0:128, 0:128] : (T<100000x128xf32>) -> T<128x128xf32>
+		%y = $add %v, %p : T<128x128xf32>
+		%y2 = $multiply %y, %e : T<128x128xf32>
+		return %h1, %y2 : T<100000x128xf32>, T<128x128xf32>
+	});
+
+static const char state_as_index[] = TEXT(
+	func.func @main(%p0: T<1000000xi32> {tf.aliasing_output = 0 : i32}, %a: T<1000xi32>) -> T<1000000xi32> {
+		%z = $constant dense<0> : T<i32>
+		%n = $constant dense<999> : T<i32>
+		%r:2 = $while(%t = %z, %p = %p0) : T<i32>, T<1000000xi32>
+		cond { %c = $compare LT, %t, %n : (T<i32>, T<i32>) -> T<i1>
+			$return %c : T<i1> }
+		do {
+			%j1 = $slice %p [0:1] : (T<1000000xi32>) -> T<1xi32>
+			%j = $reshape %j1 : (T<1xi32>) -> T<i32>
+			%v = $dynamic_slice %a, %j, sizes = [1] : (T<1000xi32>, T<i32>) -> T<1xi32>
+			%vs = $reshape %v : (T<1xi32>) -> T<i32>
+			%t1 = $add %t, %vs : T<i32>
+			%w = $reshape %t : (T<i32>) -> T<1xi32>
+			%p1 = $dynamic_update_slice %p, %w, %t1 : (T<1000000xi32>, T<1xi32>, T<i32>) -> T<1000000xi32>
+			$return %t1, %p1 : T<i32>, T<1000000xi32> }
+		return %r#1 : T<1000000xi32>
+	});
+
+static const char float_iota_in_loop[] = TEXT(
+	func.func @main(%x: T<f32>, %n: T<i32>) -> T<f32> {
+		%z = $constant dense<0> : T<i32>
+		%one = $constant dense<1> : T<i32>
+		%f = $constant dense<0.0> : T<f32>
+		%r:2 = $while(%t = %z, %a = %x) : T<i32>, T<f32>
+		cond { %c = $compare LT, %t, %n : (T<i32>, T<i32>) -> T<i1>
+			$return %c : T<i1> }
+		do {
+			%i = $iota dim = 0 : T<1000000000xf32>
+			%b = $broadcast_in_dim %a, dims = [] : (T<f32>) -> T<1000000000xf32>
+			%m = $multiply %i, %b : T<1000000000xf32>
+			%s = $reduce(%m init: %f) applies $add across dimensions = [0] : (T<1000000000xf32>, T<f32>) -> T<f32>
+			%t1 = $add %t, %one : T<i32>
+			$return %t1, %s : T<i32>, T<f32> }
+		return %r#1 : T<f32>
+	});
+
 static const char old_and_new[] = TEXT(
 	func.func @main(%a: T<2xi32> {tf.aliasing_output = 0 : i32}, %u: T<1xi32>, %i: T<i32>)
 			-> (T<2xi32>, T<2xi32>) {
@@ -133,6 +210,19 @@ static void dead_memory_serves_again(void **state)
 	tsr_program_release(program);
 }
 
+static void no_pass_turns_a_small_need_into_a_copy_of_a_large_array(void **state)
+{
+	const char *const texts[] = { stencil_with_history, late_reader, state_as_index,
+				      float_iota_in_loop };
+
+	for (size_t i = 0; i < sizeof(texts) / sizeof(texts[0]); i++) {
+		struct tsr_program *program = compile(texts[i]);
+
+		assert_in_range(program->info.scratch_size, 0, 1 << 20);
+		tsr_program_release(program);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -145,6 +235,7 @@ int main(void)
 		cmocka_unit_test(aliased_arguments_can_change_places),
 		cmocka_unit_test(a_donor_takes_a_result_of_its_type_and_needs_no_scratch),
 		cmocka_unit_test(dead_memory_serves_again),
+		cmocka_unit_test(no_pass_turns_a_small_need_into_a_copy_of_a_large_array),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

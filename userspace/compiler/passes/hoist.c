@@ -28,8 +28,15 @@ static int64_t bytes_of(const struct tsr_value *value)
 /* Whether @op costs no instruction, wherever it is. */
 static bool is_view(const struct tsr_op *op)
 {
+	if (op->code == TSR_OP_IOTA) {
+		const struct tsr_ir_type *type = op->results->type;
+
+		/* Any other is converted from a counter, and stored. */
+		return tsr_types[type->element].kind != TSR_KIND_FLOAT &&
+		       tsr_types[type->element].bits >= (type->count > INT32_MAX ? 64 : 32);
+	}
 	return op->code == TSR_OP_BROADCAST_IN_DIM || op->code == TSR_OP_TRANSPOSE ||
-	       op->code == TSR_OP_REVERSE || op->code == TSR_OP_SLICE || op->code == TSR_OP_IOTA ||
+	       op->code == TSR_OP_REVERSE || op->code == TSR_OP_SLICE ||
 	       op->code == TSR_OP_CONSTANT;
 }
 
@@ -91,7 +98,7 @@ static bool is_steady(const struct hoisting *h, const struct tsr_op *op, const s
 static bool take_room(struct hoisting *h, const struct tsr_op *op)
 {
 	bool fuses = tsr_op_is(op, TSR_TRAIT_EACH) || op->code == TSR_OP_RESHAPE ||
-		     op->code == TSR_OP_BITCAST;
+		     op->code == TSR_OP_BITCAST || op->code == TSR_OP_IOTA;
 	int64_t bytes = 0;
 
 	for (int i = 0; i < op->result_count && bytes <= h->room; i++)

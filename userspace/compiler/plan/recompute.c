@@ -24,6 +24,7 @@ enum {
 
 struct usage {
 	int reads, writes;
+	uint32_t taken; /* the position of the next MOVE from it, or 0 */
 	struct tsr_step *readers[MAX_READERS]; /* of each read, if they are that few */
 };
 
@@ -167,7 +168,11 @@ static int cost_in(const struct recomputing *r, const struct tsr_step *reader)
 
 	for (int i = 0; i < formula->count; i++) {
 		const struct tsr_view *leaf = formula->terms[i].leaf;
+		uint32_t taken = leaf ? r->usage[leaf->array->id].taken : 0;
 
+		/* Reading it after that would keep the MOVE's two sides from sharing memory. */
+		if (taken && reader->position > taken)
+			return -1;
 		leaves += leaf != NULL;
 		if (leaf && is_large(r, leaf) && !find_read(reader, leaf->array))
 			cost += COST_READ;
@@ -284,6 +289,8 @@ void tsr_plan_recompute(struct tsr_plan *plan)
 	for (struct tsr_step *step = plan->last; step; step = step->prev) {
 		if (tsr_step_ends_block(step))
 			r.block_end = step->position;
+		if (step->op == TSR_STEP_MOVE)
+			r.usage[step->inputs[0].view.array->id].taken = step->position;
 		if (tsr_step_is_fusible(step))
 			thin_outputs(&r, step);
 	}

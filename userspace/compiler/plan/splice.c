@@ -18,6 +18,7 @@
 struct assembly {
 	int count;
 	const struct tsr_step *parts[MAX_PARTS];
+	uint32_t taken; /* the position of the last MOVE from it */
 };
 
 /* Where a view lies in its array. */
@@ -73,8 +74,17 @@ static bool is_assembled(const struct splicing *s, const struct tsr_view *view)
 	const struct assembly *assembly = &s->assemblies[view->array->id];
 	struct box box;
 
-	return assembly->count >= 2 && assembly->count <= MAX_PARTS && !view->array->layered &&
-	       assembly->parts[0]->position > s->block_start && find_box(view, &box);
+	if (assembly->count < 2 || assembly->count > MAX_PARTS || view->array->layered ||
+	    assembly->parts[0]->position <= s->block_start)
+		return false;
+	/* Reading a source after a MOVE from it would keep the two from sharing memory. */
+	for (int i = 0; i < assembly->count; i++) {
+		const struct tsr_step *part = assembly->parts[i];
+
+		if (s->assemblies[part->inputs[0].view.array->id].taken > part->position)
+			return false;
+	}
+	return find_box(view, &box);
 }
 
 static void note_write(void *context, struct tsr_step *step, const struct tsr_view *view,
@@ -83,6 +93,8 @@ static void note_write(void *context, struct tsr_step *step, const struct tsr_vi
 	struct assembly *assembly = &((struct splicing *)context)->assemblies[view->array->id];
 	struct box box;
 
+	if (step->op == TSR_STEP_MOVE && access != TSR_ACCESS_WRITE)
+		assembly->taken = step->position;
 	if (access != TSR_ACCESS_WRITE)
 		return;
 	if (assembly->count < MAX_PARTS && is_copy(step) && find_box(view, &box))

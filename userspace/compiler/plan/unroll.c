@@ -208,6 +208,9 @@ static bool pass_move(struct unrolling *u, struct tsr_step *move)
 
 		if (view->array == move->inputs[0].view.array)
 			return false;
+		tsr_for_each_index(index, view)
+			if (index->view.array == move->inputs[0].view.array)
+				return false;
 	}
 	tsr_plan_remove(u->plan, move);
 	tsr_plan_insert(u->plan, move, run);
