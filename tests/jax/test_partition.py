@@ -200,6 +200,7 @@ def collectives_of(function, *arguments, out=None):
 def test_no_more_moves_than_must():
     rows, columns = (M, P("a")), (M, P(None, "a"))
     assert collectives_of(lambda x: jax.nn.softmax(x).reshape(-1), rows) == {}
+    assert collectives_of(lambda x: (jnp.var(x, 1), lax.top_k(x, 2)), rows) == {}
     assert collectives_of(lambda x: x.max(), rows) == {"all_reduce": 1}
     assert collectives_of(lambda x: x, rows, out=P(None, "a")) == {"all_to_all": 1}
     assert collectives_of(lambda x: x, rows, out=P("b")) == {"collective_permute": 1}

@@ -80,6 +80,7 @@ class Program:
 
         def note(op: Any) -> Any:
             _take(op, SHARDING)
+            _take(op, shardy.RULE)
             if op.name.startswith("sdy.") and op.name != "sdy.return":
                 spent.append(op)
             return ir.WalkResult.ADVANCE

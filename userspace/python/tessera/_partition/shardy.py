@@ -8,7 +8,10 @@ from typing import Any
 from jaxlib.mlir import ir, passmanager
 from jaxlib.mlir.dialects import func, sdy
 
+from tessera._partition import rules
 from tessera._partition.placement import Placement, Split, product
+
+RULE = "sdy.sharding_rule"
 
 
 def run(module: Any, passes: str) -> None:
@@ -42,8 +45,29 @@ def _open_composites(module: Any) -> None:
         op.erase()
 
 
+def _explain_chlo(module: Any) -> None:
+    """Shardy has no rules for CHLO, and would carry no sharding across it."""
+
+    def note(op: Any) -> Any:
+        if op.name.startswith("chlo.") and op.name in rules.RULES:
+            shape = op.operands[0].type.shape
+            names = "ijklmnopqrstuvwxyz"[: len(shape)]
+            if 0 < len(shape) == len(names) and 0 not in shape:
+                dims = f"[{', '.join(names)}]"
+                ins, outs = (", ".join([dims] * len(side)) for side in (op.operands, op.results))
+                sizes = ", ".join(map("{}={}".format, names, shape))
+                rule = f"({ins})->({outs}) {{{sizes}}}"
+                if op.name == "chlo.top_k":
+                    rule += f" need_replication={{{names[-1]}}} blocked_propagation={{{names[-1]}}}"
+                op.attributes[RULE] = ir.Attribute.parse(f"#sdy.op_sharding_rule<{rule}, custom>")
+        return ir.WalkResult.ADVANCE
+
+    module.operation.walk(note)
+
+
 def propagate(module: Any) -> None:
     _open_composites(module)
+    _explain_chlo(module)
     run(module, "sdy-propagation-pipeline")
 
 
