@@ -75,7 +75,7 @@ and a layout, in XLA's notation.
 *tsr_file_open_packed*(), *tsr_file_save_packed*()
 	Read and write the bare bytes of a layout.
 
-*tsr_npy_save*(), *tsr_npy_create*(), *tsr_npy_append*(), *tsr_npy_commit*(), *tsr_npy_destroy*()
+*tsr_npy_save*(), *tsr_npy_create*(), *tsr_npy_append*(), *tsr_npy_flush*(), *tsr_npy_commit*(), *tsr_npy_destroy*()
 	Write a .npy file, at once or a few rows at a time.
 
 # PROGRAMS

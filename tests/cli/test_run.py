@@ -225,6 +225,19 @@ def test_an_outfeed_that_fills_the_disk_ends_the_run(tessera):
     assert not os.path.exists("new")
 
 
+def test_no_result_appears_if_a_later_small_one_finds_the_disk_full(tessera):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1024, 1024))
+
+    program = """func.func @main() -> (tensor<1xi32>, tensor<1000xi32>) {
+      %a = stablehlo.iota dim = 0 : tensor<1xi32>
+      %b = stablehlo.iota dim = 0 : tensor<1000xi32>
+      return %a, %b : tensor<1xi32>, tensor<1000xi32> }"""
+    argv = ["run", write("two.mlir", program), "--out", "new"]
+    assert "result1.npy: File too large" in tessera(*argv, preexec_fn=limit_file_size, status=1)
+    assert not os.path.exists("new")
+
+
 def bytes_written(pid):
     return int(pathlib.Path(f"/proc/{pid}/io").read_text().split("wchar:")[1].split()[0])
 

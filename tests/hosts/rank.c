@@ -305,6 +305,20 @@ static void disagree(void)
 	sum(1000, 1);
 }
 
+/* Host 0's first gather is refused. Its second must not pass for the partner of host 1's first. */
+static void misgather(void)
+{
+	int whole[4];
+	struct tsr_tensor to = { whole, TSR_S32, 1, (int64_t[]){ 4 }, NULL };
+	struct job job;
+
+	must(create_group(2));
+	job = prepare(sum_text, 1);
+	if (host == 0)
+		must_fail(tsr_group_gather(group, job.args, 1, &to));
+	must_fail(tsr_group_gather(group, job.args, 0, &to));
+}
+
 static struct job *doomed;
 
 /* Host 1 has sent a part of a collective, and awaits the rest, when it meets its @end. */
@@ -375,6 +389,7 @@ int main(int argc, char **argv)
 		{ "fork", forked, false },
 		{ "no-show", no_show, false },
 		{ "disagree", disagree, false },
+		{ "misgather", misgather, false },
 		{ "die", die, true },
 		{ "leave", leave, true },
 		{ "cancel", cancel, true },

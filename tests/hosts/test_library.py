@@ -73,6 +73,12 @@ def test_hosts_that_disagree_both_fail_and_a_new_group_works(play):
     assert [len(errors(outcome, host)) for host in range(2)] == [2, 2]
 
 
+def test_a_gather_that_one_host_refuses_fails_on_both(play):
+    outcome = play("misgather")
+    assert outcome.status == 0, outcome
+    assert [len(errors(outcome, host)) for host in range(2)] == [2, 1]
+
+
 @pytest.mark.parametrize(("scene", "finishers"), [("leave", [0]), ("cancel", [0, 1])])
 def test_a_host_that_exits_or_fails_tells_the_other_at_once(play, scene, finishers):
     outcome = play(scene, finishers)

@@ -34,6 +34,10 @@ static struct tsr_error *fetch(struct team *team, struct cut cut, struct tsr_ten
 		if (buffers[i] && !cut_repeats(cut, team->grid, team_part(team, i)))
 			TRY(tsr_buffer_read(buffers[i], &part, NULL, NULL));
 	}
+	/* Host 0 has device 0, and so all that is needed. */
+	if (!cut.stacked && cut.replica_axis == CUT_NONE && cut.partition_axis == CUT_NONE &&
+	    team->assignment[0] == 0)
+		return NULL;
 	return team_share(team, rows, size);
 }
 

@@ -133,6 +133,17 @@ struct tsr_error *outputs_append(struct tsr_npy *npy, const struct tsr_tensor *r
 	return error;
 }
 
+struct tsr_error *outputs_flush(void)
+{
+	struct tsr_error *error = NULL;
+
+	outputs_lock();
+	for (size_t i = 0; i < set.count && !error; i++)
+		error = tsr_npy_flush(set.files[i]);
+	outputs_unlock();
+	return error;
+}
+
 struct tsr_error *outputs_commit(void)
 {
 	struct tsr_error *error = NULL;

@@ -15,6 +15,7 @@ struct tsr_error *outputs_add(const char *stem, size_t number, size_t part,
 			      const struct tsr_shape *shape, struct tsr_npy **npy);
 
 struct tsr_error *outputs_append(struct tsr_npy *npy, const struct tsr_tensor *rows);
+struct tsr_error *outputs_flush(void);
 struct tsr_error *outputs_commit(void);
 
 /* Ends the set. Unless it was committed, that removes its drafts and the folders made for it. */

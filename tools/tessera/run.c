@@ -388,6 +388,7 @@ static struct tsr_error *save_outputs(struct run *run)
 		}
 	}
 	/* No host's files appear unless those of all are whole. */
+	TRY(outputs_flush());
 	if (run->team.group)
 		TRY(team_meet(&run->team));
 	watchdog_phase(NULL);

@@ -99,6 +99,11 @@ struct tsr_error *tsr_npy_append(struct tsr_npy *npy, const struct tsr_tensor *r
 	return NULL;
 }
 
+struct tsr_error *tsr_npy_flush(struct tsr_npy *npy)
+{
+	return npy->committed ? NULL : tsr_output_patch(npy->output, 0, "", 0);
+}
+
 struct tsr_error *tsr_npy_commit(struct tsr_npy *npy)
 {
 	char header[TSR_NPY_HEADER_ROOM];

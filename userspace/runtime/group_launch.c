@@ -148,6 +148,13 @@ static struct tsr_error *on_device(struct tsr_error *error, const struct seat *s
 
 static struct tsr_error *submit(struct party *party, bool with_events)
 {
+	/* A conversion must not be queued behind a launch that is about to fail. */
+	if (party->joint.connect) {
+		tsr_meshes_lock();
+		if (party->group->mesh)
+			tsr_mesh_is_sound(party->group->mesh);
+		tsr_meshes_unlock();
+	}
 	for (size_t i = 0; i < party->joint.count; i++) {
 		struct seat *seat = &party->seats[i];
 		struct tsr_call *call = &seat->call;

@@ -7,6 +7,7 @@
 #include "runtime/buffer.h"
 #include "runtime/converter.h"
 #include "runtime/group.h"
+#include "runtime/hosts.h"
 
 /* How a tensor is cut. */
 struct cut {
@@ -209,13 +210,19 @@ struct tsr_error *tsr_group_gather(struct tsr_group *group, struct tsr_buffer *c
 	struct piece *pieces;
 	struct cut cut;
 
-	TSR_TRY(plan(&cut, group, to, axis));
-	for (size_t i = 0; i < count; i++)
-		TSR_TRY(check_part(&cut, parts[i], i));
+	error = plan(&cut, group, to, axis);
+	for (size_t i = 0; !error && i < count; i++)
+		error = check_part(&cut, parts[i], i);
+	if (group->hosts && axis != TSR_REPLICATED) {
+		error = error ?: gather_from_hosts(group, &cut, parts);
+		/* The others would pair this gather with our next. */
+		if (error)
+			tsr_hosts_fail(group->hosts, error);
+		return error;
+	}
+	TSR_TRY(error);
 	if (axis == TSR_REPLICATED)
 		return tsr_buffer_read(parts[0], to, NULL, NULL);
-	if (group->hosts)
-		return gather_from_hosts(group, &cut, parts);
 	pieces = calloc(count, sizeof(*pieces));
 	if (!pieces)
 		return tsr_error_no_memory();

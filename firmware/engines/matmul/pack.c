@@ -13,6 +13,7 @@ static void convert(const struct tsr_block *block, const struct tsr_factor *fact
 	int64_t size = tsr_elements[factor->matrix.type].size;
 	struct tsr_grid from, wide = { (char *)block->scratch->wide, pitch * 4, 4 };
 	char *base = tsr_block_base(block, factor);
+	__auto_type last = factor->convert ?: factor->widen;
 
 	if (!tsr_find_chunks(&factor->matrix, base, tile, &from)) {
 		from = (struct tsr_grid){ (char *)block->scratch->raw, pitch * size, size };
@@ -22,7 +23,7 @@ static void convert(const struct tsr_block *block, const struct tsr_factor *fact
 		factor->widen(&wide, &from, &from, &from, tile->lines, pitch);
 		from = wide;
 	}
-	(factor->convert ?: factor->widen)(to, &from, &from, &from, tile->lines, pitch);
+	last(to, &from, &from, &from, tile->lines, pitch);
 }
 
 /* Copies @tile to @to, in the type of a term. The rest of a line's last chunk may be written. */

@@ -258,8 +258,8 @@ INLINE vf64 angle(vf64 y, vf64 x)
 	result = CHOOSE(diagonal, result + PI / 4, result);
 	result = CHOOSE(steep, PI / 2 - result, result);
 	result = CHOOSE(x < 0, PI - result, result);
-	return unless_rare(with_sign(result, y), is_finite_and_not_zero(large) & (small == small),
-			   y, x, atan2);
+	return unless_rare(with_sign(result, y), is_finite_and_not_zero(large) & (small >= 0), y, x,
+			   atan2);
 }
 
 /* A quotient of up to 26 bits leaves room for an exact product. */

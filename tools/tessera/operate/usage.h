@@ -39,6 +39,6 @@ void usage_sort(struct usage *usage, bool by_memory);
 void usage_free(struct usage *usage);
 
 /* Adds the state, the load and the processes of a card to its @row. */
-void usage_report(const struct usage *usage, size_t card, struct report *report, json_object *row);
+void usage_report(const struct usage *usage, size_t index, struct report *report, json_object *row);
 
 #endif

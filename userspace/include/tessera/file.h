@@ -60,13 +60,16 @@ tsr_npy_create(const char *path, const struct tsr_shape *shape, struct tsr_npy *
 TSR_API TSR_MUST_CHECK struct tsr_error *tsr_npy_append(struct tsr_npy *npy,
 							const struct tsr_tensor *rows);
 
+/* Writes out what is buffered, so that a full disk shows before any file of a set is committed. */
+TSR_API TSR_MUST_CHECK struct tsr_error *tsr_npy_flush(struct tsr_npy *npy);
+
 /* Replaces whatever is at the path, in one step. All that is then left to do is to destroy it. */
 TSR_API TSR_MUST_CHECK struct tsr_error *tsr_npy_commit(struct tsr_npy *npy);
 
 /* Discards the file unless it was committed. */
 TSR_API void tsr_npy_destroy(struct tsr_npy *npy);
 
-/* All four of the above, for one tensor. */
+/* All of the above, for one tensor. */
 TSR_API TSR_MUST_CHECK struct tsr_error *tsr_npy_save(const char *path,
 						      const struct tsr_tensor *tensor);
 

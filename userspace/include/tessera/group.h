@@ -77,8 +77,9 @@ TSR_API TSR_MUST_CHECK struct tsr_error *tsr_group_load(struct tsr_group *group,
  * from args[d * arg_count] on, and likewise its results. @options may be NULL, as may its entries,
  * and so may @done. The entries of a device with no executable are ignored, but its @done is NULL.
  *
- * If the call fails, no device runs the program. If the launch fails on one device, it fails on all
- * that still need data from there. On one host, the group works again at its next launch.
+ * If the call fails, no device runs the program, unless a result could not be converted to the
+ * layout of its buffer: then other results may have been set. If the launch fails on one device, it
+ * fails on all that still need data from there. On one host, the group works again at its next launch.
  */
 TSR_API TSR_MUST_CHECK struct tsr_error *
 tsr_group_launch(struct tsr_group *group, struct tsr_executable *const *executables,

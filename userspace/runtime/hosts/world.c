@@ -33,7 +33,9 @@ static pid_t owner;
 
 bool tsr_world_is_launched(void)
 {
-	return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK");
+	const char *size = getenv("OMPI_COMM_WORLD_SIZE");
+
+	return size && strcmp(size, "1") != 0;
 }
 
 struct tsr_error *tsr_world_error(int status)
