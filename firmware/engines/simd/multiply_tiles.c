@@ -39,7 +39,6 @@ INLINE vf32 add_bf16(vf32 sum, vf32 a, vf32 b)
 	})
 #else
 #define EXTENSION(instruction, sum, a, b, otherwise) (otherwise)
-#endif
 
 INLINE vu32 add_bytes(vu32 sum, vu32 unsigned_bytes, vu32 signed_bytes)
 {
@@ -48,6 +47,7 @@ INLINE vu32 add_bytes(vu32 sum, vu32 unsigned_bytes, vu32 signed_bytes)
 		       (vu32)((vs32)(signed_bytes << shift) >> 24);
 	return sum;
 }
+#endif
 
 KIND(s16_vnni, uint32_t, 4, AS_IT_IS, EXTENSION("vpdpwssd", sum, a, b, sum + times_s16(a, b)))
 KIND(u8_s8, uint32_t, 4, AS_IT_IS, EXTENSION("vpdpbusd", sum, a, b, add_bytes(sum, a, b)))
