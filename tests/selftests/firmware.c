@@ -200,6 +200,7 @@ TEST_F(firmware, binding_reads_the_file_again_and_takes_a_newer_minor_version)
 	driver_unbind();
 	ASSERT_EQ(0, try_bind());
 	EXPECT_STREQ("a?name??that-fills-all-its-field", file_text(CARD_SYSFS "firmware_version"));
+	EXPECT_EQ(image.header.version, card_query(card_open()).interface_version);
 	card_check_works();
 }
 

@@ -45,10 +45,14 @@ TEST_F(probe, another_major_version_after_a_reset_is_refused)
 
 TEST_F(probe, a_newer_minor_version_works)
 {
+	/* A firmware that the driver loads states its own version. */
+	int minor =
+		strcmp(file_text(CARD_SYSFS "firmware_version"), "built-in") ? TSR_HW_MINOR : 999;
+
 	driver_unbind();
 	control_set(version, TSR_HW_MAJOR << 16 | 999);
 	ASSERT_EQ(0, try_bind());
-	EXPECT_EQ(999, card_query(card_open()).interface_version & 0xffff);
+	EXPECT_EQ(minor, card_query(card_open()).interface_version & 0xffff);
 	card_check_works();
 
 	inject("heal");

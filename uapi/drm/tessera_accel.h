@@ -126,7 +126,8 @@ enum drm_tessera_query_type {
 
 /**
  * struct drm_tessera_card - What the card is.
- * @interface_version: Of tessera/hw.h, as major << 16 | minor.
+ * @interface_version: Of tessera/hw.h, as major << 16 | minor. Where the driver loads the
+ *	firmware, it is that firmware's.
  * @isa_version: Of the programs that it loads.
  * @capabilities: As in its control page.
  * @num_cores: How many slices of work it runs at once.
