@@ -134,8 +134,11 @@ uint32_t tsr_fw_queue_push(struct tsr_fw_queue *queue, const struct tsr_hw_comma
 
 	while (taken < count && store(queue, &commands[taken], last + taken + 1))
 		taken++;
-	/* With the caller's load of @idle, the partner of the pair in go_idle(). */
-	atomic_store(&queue->submitted, last + taken);
+	/*
+	 * With the caller's load of @idle, the partner of the pair in go_idle(). Both exchange, since
+	 * QEMU on x86 lets arm64's LDAR pass an earlier STLR, which the architecture forbids.
+	 */
+	atomic_exchange(&queue->submitted, last + taken);
 	return taken;
 }
 
@@ -237,7 +240,7 @@ void tsr_fw_queue_cancel(struct tsr_fw_queue *queue, uint64_t point, uint32_t st
 static bool go_idle(struct tsr_fw_queue *queue)
 {
 	/* Either we see a new command, or its submitter sees this: see tsr_fw_queue_push(). */
-	atomic_store(&queue->idle, true);
+	atomic_exchange(&queue->idle, true);
 	if (tsr_fw_queue_head(queue)) {
 		atomic_store(&queue->idle, false);
 		return false;
