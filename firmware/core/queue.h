@@ -37,7 +37,7 @@ struct tsr_fw_queue { /* NOLINT(clang-analyzer-optin.performance.Padding) */
 
 	/* The submitter's, but for @idle, which is written under the lock. */
 	_Atomic uint64_t submitted TSR_FW_OWN_LINE;
-	atomic_bool idle;
+	atomic_uint idle;
 	uint64_t finished_seen TSR_FW_OWN_LINE;
 
 	/* A forked phase. Slices are claimed from both ends: the first is in the low half. */
