@@ -73,6 +73,28 @@ def test_a_callback_that_raises_leaves_the_device_usable(failure):
     assert float(function(1.0)) == 2
 
 
+def test_what_uses_a_known_failure_fails_only_when_it_is_awaited():
+    def host(x):
+        if x < 0:
+            raise ValueError("below zero")
+        return x
+
+    function = jax.jit(lambda x: jax.pure_callback(host, SCALAR, x) + 1)
+    double = jax.jit(lambda x: x * 2, donate_argnums=0)
+    assert float(double(function(function(1.0)))) == 6
+    failed = function(-1.0)
+    with pytest.raises(jax.errors.JaxRuntimeError, match="below zero"):
+        failed.block_until_ready()
+    later = [failed * 2, function(failed), double(failed * 2)]
+    double(failed)
+    assert failed.is_deleted()
+    for result in later:
+        for use in (jax.block_until_ready, np.asarray):
+            with pytest.raises(jax.errors.JaxRuntimeError, match="below zero"):
+                use(result)
+    assert float(function(1.0)) == 2
+
+
 def test_ordered_callbacks_go_on_after_one_has_raised():
     seen = []
 

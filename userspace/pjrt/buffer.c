@@ -59,12 +59,38 @@ void pjrt_buffer_destroy(struct pjrt_buffer *buffer)
 	if (!buffer)
 		return;
 	pjrt_buffer_delete(buffer);
-	pjrt_event_release(buffer->token);
+	pjrt_event_release(buffer->ready);
 	free(buffer);
+}
+
+static bool lacks_contents(const struct pjrt_buffer *buffer)
+{
+	return !buffer->buffer && buffer->type != PJRT_TYPE_TOKEN;
+}
+
+bool pjrt_buffer_has_failed(struct pjrt_buffer *buffer)
+{
+	struct tsr_event *written = NULL;
+	struct tsr_error *error = NULL;
+	bool failed;
+
+	if (!pjrt_guard_enter(&buffer->guard))
+		return false;
+	if (buffer->buffer)
+		error = tsr_buffer_event(buffer->buffer, &written);
+	if (!error && written && tsr_event_is_done(written))
+		error = tsr_event_wait(written, TSR_FOREVER);
+	failed = error || lacks_contents(buffer);
+	tsr_error_destroy(error);
+	tsr_event_destroy(written);
+	pjrt_buffer_leave(buffer);
+	return failed;
 }
 
 struct tsr_error *pjrt_buffer_enter(struct pjrt_buffer *buffer)
 {
+	if (lacks_contents(buffer) && !pjrt_guard_is_deleted(&buffer->guard))
+		return pjrt_event_outcome(buffer->ready);
 	if (pjrt_guard_enter(&buffer->guard))
 		return NULL;
 	return tsr_error_create(TSR_INVALID, "Buffer has been deleted or donated: use the result "
@@ -204,7 +230,7 @@ static struct tsr_error *duplicate(struct pjrt_buffer *from, struct pjrt_device 
 	struct tsr_error *error;
 
 	PJRT_TRY(allocate(to, from->buffer ? tsr_buffer_shape(from->buffer) : NULL, copy));
-	(*copy)->token = pjrt_event_retain(from->token);
+	(*copy)->ready = pjrt_event_retain(from->ready);
 	error = from->buffer ? tsr_buffer_copy((*copy)->buffer, from->buffer, NULL, &done) : NULL;
 	tsr_event_destroy(done);
 	if (error)
@@ -233,7 +259,7 @@ static struct tsr_error *get_ready_event(struct pjrt_pointer_args *args)
 
 	if (buffer->type == PJRT_TYPE_TOKEN) {
 		args->value =
-			buffer->token ? pjrt_event_retain(buffer->token) : pjrt_event_succeeded();
+			buffer->ready ? pjrt_event_retain(buffer->ready) : pjrt_event_succeeded();
 		return NULL;
 	}
 	ready = pjrt_event_create();

@@ -11,8 +11,8 @@
 struct pjrt_buffer {
 	struct pjrt_device *device;
 	struct pjrt_guard guard; /* of @buffer */
-	struct tsr_buffer *buffer; /* NULL for a token */
-	struct pjrt_event *token; /* when a token is ready */
+	struct tsr_buffer *buffer; /* NULL for a token, or a result of a launch that never began */
+	struct pjrt_event *ready; /* for those */
 	const char *layout; /* after @dims */
 	size_t footprint; /* of this struct, with both */
 	uint64_t size;
@@ -31,6 +31,9 @@ struct pjrt_buffer *pjrt_buffer_create_like(struct pjrt_device *device,
 /* Accepts NULL. */
 void pjrt_buffer_destroy(struct pjrt_buffer *buffer);
 void pjrt_buffer_delete(struct pjrt_buffer *buffer);
+
+/* Whether the work that was to write it is known to have failed. */
+bool pjrt_buffer_has_failed(struct pjrt_buffer *buffer);
 
 /* The contents may be used between these. */
 struct tsr_error *pjrt_buffer_enter(struct pjrt_buffer *buffer);

@@ -57,7 +57,7 @@ static struct tsr_error *unless_quiet(struct tsr_error *error, bool quiet)
 	return NULL;
 }
 
-static struct tsr_error *outcome(const struct pjrt_event *event)
+struct tsr_error *pjrt_event_outcome(const struct pjrt_event *event)
 {
 	if (event->error)
 		return tsr_error_create(tsr_error_code(event->error), "%s",
@@ -81,7 +81,7 @@ static struct tsr_error *is_ready(struct pjrt_bool_args *args)
 
 static struct tsr_error *await(struct pjrt_object_args *args)
 {
-	return outcome(args->object);
+	return pjrt_event_outcome(args->object);
 }
 
 static void tell_listener(void *context, struct tsr_error *error)
@@ -98,7 +98,7 @@ static struct tsr_error *on_ready(struct pjrt_on_ready_args *args)
 	struct tsr_error *error;
 
 	if (has_ended(args->event)) {
-		args->callback(outcome(args->event), args->context);
+		args->callback(pjrt_event_outcome(args->event), args->context);
 		return NULL;
 	}
 	listener = malloc(sizeof(*listener));

@@ -22,6 +22,9 @@ struct pjrt_event *pjrt_event_create(void);
 /* Cannot fail. */
 struct pjrt_event *pjrt_event_succeeded(void);
 
+/* Waits for the work, and gives an error of the caller's own if it failed. */
+struct tsr_error *pjrt_event_outcome(const struct pjrt_event *event);
+
 /* Each accepts NULL. */
 struct pjrt_event *pjrt_event_retain(struct pjrt_event *event);
 void pjrt_event_release(struct pjrt_event *event);

@@ -88,9 +88,8 @@ static bool lay_out(struct launch *launch)
 	return true;
 }
 
-static struct tsr_error *gather_buffers(struct launch *launch, struct part *part)
+static struct tsr_error *enter_inputs(struct launch *launch, struct part *part)
 {
-	const struct pjrt_signature *results = &launch->loaded->program->results;
 	struct tsr_buffer **inputs = launch->inputs + part->slot * launch->num_inputs;
 
 	for (; part->inputs_entered < launch->num_inputs; part->inputs_entered++) {
@@ -99,6 +98,16 @@ static struct tsr_error *gather_buffers(struct launch *launch, struct part *part
 		PJRT_TRY(pjrt_buffer_enter(buffer));
 		inputs[part->inputs_entered] = buffer->buffer;
 	}
+	return NULL;
+}
+
+static struct tsr_error *make_outputs(struct launch *launch, struct part *part)
+{
+	const struct pjrt_signature *results = &launch->loaded->program->results;
+
+	part->done = pjrt_event_create();
+	if (!part->done)
+		return pjrt_no_memory();
 	for (; part->positions_made < results->count; part->positions_made++) {
 		struct pjrt_buffer *buffer =
 			pjrt_buffer_create_like(launch->loaded->devices[part->index],
@@ -139,10 +148,7 @@ static struct tsr_error *make_feeds(struct launch *launch, struct part *part)
 
 static struct tsr_error *prepare(struct launch *launch, struct part *part)
 {
-	part->done = pjrt_event_create();
-	if (!part->done)
-		return pjrt_no_memory();
-	PJRT_TRY(gather_buffers(launch, part));
+	PJRT_TRY(enter_inputs(launch, part));
 	PJRT_TRY(make_feeds(launch, part));
 	PJRT_TRY(pjrt_callbacks_adapt(launch->args->options, part->index, launch->program,
 				      &part->options));
@@ -184,18 +190,20 @@ static void hand_over(struct launch *launch, struct part *part)
 	for (size_t i = 0; i < part->positions_made; i++) {
 		struct pjrt_buffer *output = launch->args->outputs[part->index][i];
 
-		if (output->type == PJRT_TYPE_TOKEN)
-			output->token = pjrt_event_retain(part->done);
-		else
+		if (output->type != PJRT_TYPE_TOKEN)
 			output->buffer = *tensor++;
+		if (!output->buffer)
+			output->ready = pjrt_event_retain(part->done);
 	}
 	if (launch->feeds)
 		launch->feeds->launch = pjrt_event_retain(part->done);
 	if (launch->args->done)
 		launch->args->done[part->index] = pjrt_event_retain(part->done);
 	/* Should this fail, leaking the calls is all that is safe. */
-	if (calls)
+	if (calls && part->done->event)
 		tsr_error_destroy(tsr_event_notify(part->done->event, free_host_calls, calls));
+	else
+		free(calls);
 }
 
 static void take_back(struct launch *launch, struct part *part)
@@ -205,6 +213,39 @@ static void take_back(struct launch *launch, struct part *part)
 	free((void *)part->options.host_calls);
 }
 
+static bool reads_a_failure(const struct launch *launch)
+{
+	for (size_t i = 0; i < launch->loaded->count; i++) {
+		for (size_t j = 0; j < launch->num_inputs; j++) {
+			if (pjrt_buffer_has_failed(input(launch, &launch->parts[i], j)))
+				return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * libtessera refuses a launch whose argument is already known to have failed. Its results carry that
+ * error, as they would have a moment earlier, so that timing does not decide what JAX raises, and
+ * where. A launch with feeds is refused, since nothing would end them.
+ */
+static struct tsr_error *start(struct launch *launch)
+{
+	const struct pjrt_program *program = launch->loaded->program;
+	struct tsr_error *error;
+
+	for (size_t i = 0; i < launch->loaded->count; i++)
+		PJRT_TRY(make_outputs(launch, &launch->parts[i]));
+	error = queue_launch(launch);
+	if (!error || program->has_infeed || program->has_outfeed || !reads_a_failure(launch))
+		return error;
+	for (size_t i = 0; i < launch->loaded->count; i++)
+		launch->parts[i].done->error =
+			tsr_error_create(tsr_error_code(error), "%s", tsr_error_message(error));
+	tsr_error_destroy(error);
+	return NULL;
+}
+
 static struct tsr_error *run(struct launch *launch)
 {
 	struct tsr_error *error;
@@ -212,7 +253,7 @@ static struct tsr_error *run(struct launch *launch)
 
 	if (!lay_out(launch))
 		return pjrt_no_memory();
-	error = queue_launch(launch);
+	error = start(launch);
 	for (struct part *part = launch->parts; part < launch->parts + launch->loaded->count;
 	     part++) {
 		if (error)
@@ -220,7 +261,8 @@ static struct tsr_error *run(struct launch *launch)
 		else
 			hand_over(launch, part);
 		if (part->lane)
-			unfinished |= pjrt_lane_leave(part->lane, error ? NULL : part->done);
+			unfinished |=
+				pjrt_lane_leave(part->lane, part->done->event ? part->done : NULL);
 		for (size_t i = 0; i < part->inputs_entered; i++)
 			pjrt_buffer_leave(input(launch, part, i));
 		pjrt_event_release(part->done);
