@@ -65,11 +65,29 @@ static bool is_well_typed(const struct tsr_isa_vop *vop, const uint8_t *of,
 		return same;
 	case TSR_VOP_AND ... TSR_VOP_POPCOUNT:
 		return same && !tsr_elements[type].is_float;
+	case TSR_VOP_LOOKUP:
+		return of[0] == type && of[1] == TSR_ISA_S32;
 	case TSR_VOP_REDUCE:
 		return same && can_reduce(vop);
 	default:
 		return same && tsr_elements[type].is_float;
 	}
+}
+
+/* The table has passed where it is, so it is inside everywhere if it is at the furthest position. */
+static int verify_lookup(const struct tsr_isa_tables *code, const struct tsr_isa_instr *instr,
+			 const struct tsr_isa_vop *vop)
+{
+	const struct tsr_isa_vop *input = &code->vops[instr->first_vop + vop->a];
+	struct tsr_isa_view furthest;
+
+	if (input->code != TSR_VOP_INPUT || vop->imm > INT32_MAX)
+		return TSR_ISA_FLAW_KERNEL;
+	furthest = code->views[instr->first_view + input->imm];
+	if (furthest.binding == TSR_ISA_IOTA)
+		return TSR_ISA_FLAW_VIEW;
+	furthest.offset += (int64_t)vop->imm;
+	return tsr_fw_verify_view(code, &furthest);
 }
 
 int tsr_fw_verify_kernel(const struct tsr_isa_tables *code, const struct tsr_isa_instr *instr,
@@ -85,9 +103,10 @@ int tsr_fw_verify_kernel(const struct tsr_isa_tables *code, const struct tsr_isa
 	for (uint32_t i = 0; i < instr->num_vops; i++) {
 		const struct tsr_isa_vop *vop = &vops[i];
 		uint8_t of[3] = { 0 }, depth = 0;
+		int flaw;
 
 		if (vop->code >= TSR_VOP_NUM_CODES || vop->type >= TSR_NUM_VECTOR_TYPES ||
-		    (vop->code == TSR_VOP_REDUCE && instr->op != TSR_ISA_LOOP))
+		    (vop->code >= TSR_VOP_REDUCE && instr->op != TSR_ISA_LOOP))
 			return TSR_ISA_FLAW_KERNEL;
 		for (unsigned int j = 0; j < tsr_vop_arity(vop->code); j++) {
 			unsigned int operand = tsr_vop_operand(vop, j);
@@ -107,6 +126,9 @@ int tsr_fw_verify_kernel(const struct tsr_isa_tables *code, const struct tsr_isa
 		}
 		if (!is_well_typed(vop, of, signature))
 			return TSR_ISA_FLAW_TYPE;
+		flaw = vop->code == TSR_VOP_LOOKUP ? verify_lookup(code, instr, vop) : 0;
+		if (flaw)
+			return flaw;
 		depths[i] = depth + (vop->code == TSR_VOP_REDUCE);
 		if (depths[i] > TSR_ISA_MAX_REDUCE_DEPTH)
 			return TSR_ISA_FLAW_TOO_LARGE;

@@ -86,6 +86,24 @@ static int64_t run_of(const struct tsr_group *group, const struct tsr_isa_dim *d
 	return run;
 }
 
+/* A table of which whole chunks are looked up at once, if there is one. Lanes should follow it. */
+static const struct tsr_isa_view *table_of_rows(const struct tsr_task *task)
+{
+	for (uint32_t i = 0; i < task->instr->num_vops; i++) {
+		const struct tsr_isa_view *table;
+		struct tsr_group all;
+
+		if (task->kernel[i].code != TSR_VOP_LOOKUP)
+			continue;
+		table = &task->operands[task->kernel[task->kernel[i].a].imm];
+		all = tsr_group_range(0, table->rank);
+		tsr_group_sort(&all, tsr_task_dims(task, table));
+		if (run_of(&all, tsr_task_dims(task, table)) >= TSR_CHUNK)
+			return table;
+	}
+	return NULL;
+}
+
 static enum tsr_along choose_row(const struct tsr_isa_dim *dims, struct tsr_group *outer,
 				 struct tsr_group *row)
 {
@@ -160,7 +178,7 @@ struct tsr_axes tsr_axes_choose(const struct tsr_task *task)
 	struct tsr_group outer = tsr_group_range(0, rank - row_rank);
 	struct tsr_group row = tsr_group_range(rank - row_rank, row_rank);
 	struct tsr_axes axes = { .bytes = bytes_covered(task) };
-	const struct tsr_isa_view *leader = largest(task);
+	const struct tsr_isa_view *leader = table_of_rows(task) ?: largest(task);
 
 	if (!has_reduction(task) && !has_row_output(task, &row)) {
 		split_elementwise(task, &axes);

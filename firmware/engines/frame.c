@@ -6,6 +6,7 @@
  * never leaves the scratch memory. Longer lines are used where they lie.
  */
 #include "engines/kernel.h"
+#include "engines/lookup.h"
 
 #define CACHE_LINE 64
 #define CHAIN_BYTES 192
@@ -230,6 +231,8 @@ void tsr_frame_run(const struct tsr_frame *frame, const struct tsr_tile *tile, u
 			*value = register_of(frame, step);
 			if (step->kind == TSR_STEP_REDUCE)
 				reduce(frame, step, tile, value);
+			else if (step->kind == TSR_STEP_LOOKUP)
+				tsr_look_up(frame, step, &part, &values[step->from[0]], value);
 			else
 				fill(value, step);
 		}

@@ -164,7 +164,7 @@ static void share_slots(struct tsr_kernel *kernel, const uint16_t *last_use, uin
 				continue;
 			release(&free, from->slot,
 				from->size == step->size && from->varies == step->varies &&
-					!from->may_repeat);
+					!from->may_repeat && step->kind != TSR_STEP_LOOKUP);
 		}
 		if (is_transient(kernel, step) && step->kind != TSR_STEP_STORE &&
 		    step->kind != TSR_STEP_GIVEN)
@@ -183,7 +183,7 @@ static void count_busy_slots(struct tsr_kernel *kernel, const struct tsr_kernel_
 	memset(busy, 0, kernel->num_slots * sizeof(*busy));
 	for (uint32_t i = 0; i < kernel->num_steps; i++) {
 		const struct tsr_step *step = &kernel->steps[i];
-		bool written = false;
+		bool written = step->kind == TSR_STEP_LOOKUP;
 
 		if (step->kind == TSR_STEP_MAP) {
 			link = step->chain ? step->chain->links : step->continues ? link + 1 : NULL;

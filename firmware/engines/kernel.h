@@ -40,6 +40,7 @@ enum tsr_step_kind {
 	TSR_STEP_CONSTANT,
 	TSR_STEP_GIVEN,
 	TSR_STEP_REDUCE,
+	TSR_STEP_LOOKUP,
 };
 
 #define TSR_NO_OPERAND 0xff
@@ -48,7 +49,7 @@ enum tsr_step_kind {
 struct tsr_step {
 	tsr_map_fn *map; /* of a reduction: what combines two results */
 	union {
-		uint64_t bits; /* of a constant */
+		uint64_t bits; /* of a constant; or a lookup's furthest position */
 		tsr_map_fn *across; /* of a reduction: what combines the part of a row in a tile */
 		const struct tsr_chain *chain; /* of a map: one that starts with it, or NULL */
 	};
@@ -71,7 +72,7 @@ struct tsr_step {
 static inline bool tsr_step_has_operands(const struct tsr_step *step)
 {
 	return step->kind == TSR_STEP_MAP || step->kind == TSR_STEP_STORE ||
-	       step->kind == TSR_STEP_REDUCE;
+	       step->kind == TSR_STEP_REDUCE || step->kind == TSR_STEP_LOOKUP;
 }
 
 struct tsr_kernel {

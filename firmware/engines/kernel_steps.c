@@ -12,6 +12,7 @@ enum cost {
 	COST_PLAIN = 1,
 	COST_MEMORY = 3,
 	COST_DIVIDE = 4,
+	COST_LOOKUP = 8,
 	COST_FUNCTION = 12,
 	COST_STRIDED = 12,
 	COST_WIDE = 20,
@@ -103,6 +104,12 @@ static uint16_t round_trip(struct tsr_kernel *kernel, enum tsr_isa_type from, en
 	return widen(kernel, to, narrow(kernel, to, value));
 }
 
+static uint8_t varies_of(const struct tsr_matrix *matrix)
+{
+	return (tsr_axis_varies(&matrix->lines) ? TSR_ALONG_LINES : 0) |
+	       (tsr_axis_varies(&matrix->lanes) ? TSR_ALONG_LANES : 0);
+}
+
 static uint16_t transfer(struct tsr_kernel *kernel, const struct tsr_kernel_source *source,
 			 struct tsr_step step)
 {
@@ -110,10 +117,7 @@ static uint16_t transfer(struct tsr_kernel *kernel, const struct tsr_kernel_sour
 	bool strided;
 
 	step.size = tsr_elements[matrix->type].size;
-	if (tsr_axis_varies(&matrix->lines))
-		step.varies |= TSR_ALONG_LINES;
-	if (tsr_axis_varies(&matrix->lanes))
-		step.varies |= TSR_ALONG_LANES;
+	step.varies |= varies_of(matrix);
 	step.may_repeat = step.varies & TSR_ALONG_LANES && !matrix->lanes.stride;
 	strided = matrix->lanes.stride && matrix->lanes.stride != step.size && !matrix->iota;
 	return append(kernel, step, strided ? COST_STRIDED : COST_MEMORY);
@@ -131,6 +135,26 @@ static uint16_t input(struct tsr_kernel *kernel, const struct tsr_kernel_source 
 		return append(kernel, step, COST_PLAIN);
 	}
 	return widen(kernel, source->matrices[vop->imm].type, transfer(kernel, source, step));
+}
+
+/* The table's own load is left unused, and so is dropped. */
+static uint16_t look_up(struct tsr_kernel *kernel, const struct tsr_kernel_source *source,
+			const struct tsr_isa_vop *vop, uint16_t position)
+{
+	const struct tsr_matrix *table = &source->matrices[source->vops[vop->a].imm];
+	struct tsr_step step = {
+		.kind = TSR_STEP_LOOKUP,
+		.bits = vop->imm,
+		.from = { position, position, position },
+		.size = tsr_elements[table->type].size,
+		.varies = kernel->steps[position].varies,
+		.level = kernel->steps[position].level,
+		.operand = source->vops[vop->a].imm,
+	};
+	enum cost cost = step.varies & TSR_ALONG_LANES ? COST_LOOKUP : COST_DIVIDE;
+
+	step.varies |= varies_of(table);
+	return widen(kernel, table->type, append(kernel, step, cost));
 }
 
 static uint16_t reduce(struct tsr_kernel *kernel, const struct tsr_isa_vop *vop, uint16_t value)
@@ -229,6 +253,8 @@ static uint16_t translate(struct tsr_kernel *kernel, const struct tsr_kernel_sou
 		return widen(kernel, bits_type(vop->imm), narrow(kernel, vop->imm, from[0]));
 	case TSR_VOP_FROM_BITS:
 		return widen(kernel, vop->imm, narrow(kernel, bits_type(vop->imm), from[0]));
+	case TSR_VOP_LOOKUP:
+		return look_up(kernel, source, vop, from[1]);
 	case TSR_VOP_REDUCE:
 		return reduce(kernel, vop, from[0]);
 	default:

@@ -212,13 +212,6 @@ static inline void transfer_even(const struct transfer *transfer, const struct t
 		transfer->move(grid, &memory, lines, lanes);
 }
 
-/* How many whole runs of the innermost dimension are evenly spaced from @at, within @count. */
-static int64_t whole_runs(const struct tsr_axis *axis, int64_t at, int64_t count)
-{
-	return tsr_least(count / axis->size,
-			 axis->outer->size - at / axis->size % axis->outer->size);
-}
-
 /* Copies @lines evenly spaced lines. Where runs of lanes outnumber them, runs stand for lines. */
 static void transfer_lines(const struct transfer *transfer, struct tsr_grid grid, int64_t offset,
 			   int64_t lines, int64_t lane, int64_t end)
@@ -231,7 +224,7 @@ static void transfer_lines(const struct transfer *transfer, struct tsr_grid grid
 		int64_t start = offset + tsr_axis_offset(axis, lane, &run);
 
 		if (axis->num_outer && run == axis->size && end - lane > lines * run)
-			runs = whole_runs(axis, lane, end - lane);
+			runs = tsr_axis_whole_runs(axis, lane, end - lane);
 		if (runs > lines) {
 			for (int64_t i = 0; i < lines; i++) {
 				struct tsr_grid folded = { grid.at + i * grid.line, run * grid.lane,

@@ -104,6 +104,13 @@ static inline int64_t tsr_axis_offset(const struct tsr_axis *axis, int64_t at, i
 	return offset + (int64_t)rest * axis->outer[axis->num_outer - 1].stride;
 }
 
+/* How many whole runs of the innermost dimension are evenly spaced from @at, within @count. */
+static inline int64_t tsr_axis_whole_runs(const struct tsr_axis *axis, int64_t at, int64_t count)
+{
+	return tsr_least(count / axis->size,
+			 axis->outer->size - at / axis->size % axis->outer->size);
+}
+
 /* Points @grid at @tile where it lies, and tells whether the whole of it is evenly spaced. */
 static inline bool tsr_matrix_find(const struct tsr_matrix *matrix, char *base,
 				   const struct tsr_tile *tile, struct tsr_grid *grid)

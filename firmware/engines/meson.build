@@ -15,6 +15,7 @@ engine_sources = matmul_sources + files(
   'kernel.c',
   'kernel_chains.c',
   'kernel_steps.c',
+  'lookup.c',
   'loop.c',
   'matrix.c',
   'own.c',
@@ -37,7 +38,7 @@ firmware_variants += static_library('engines', engine_sources,
 # By whether a product and a sum may be contracted, which is never so for two of a kernel's.
 simd_sources = {
   'off': files('simd/arithmetic.c', 'simd/chain.c', 'simd/convert.c', 'simd/indexing.c',
-               'simd/move.c', 'simd/reduction.c', 'simd/variant.c'),
+               'simd/lookup.c', 'simd/move.c', 'simd/reduction.c', 'simd/variant.c'),
   'fast': files('simd/butterfly.c', 'simd/function.c', 'simd/wide_function.c') + multiply_sources,
 }
 simd_args = engine_args + [ '-fno-trapping-math', '-Wno-psabi']

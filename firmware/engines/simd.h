@@ -58,6 +58,15 @@ struct tsr_simd_indexing {
 	void (*count)(char *to, int64_t first, int64_t step, int64_t count, int size);
 };
 
+/*
+ * Copies exactly @lines by @lanes elements to adjacent lanes of @to. Each lies past its place in
+ * @table by its 32-bit position, which is read once and brought within 0..@limit. The lanes of
+ * @positions are adjacent, or its @lane is zero.
+ */
+typedef void tsr_lookup_fn(const struct tsr_grid *to, const struct tsr_grid *table,
+			   const struct tsr_grid *positions, int64_t lines, int64_t lanes,
+			   int32_t limit);
+
 /* Indexed by an operation, and by the type of its last operand. */
 struct tsr_simd_maps {
 	tsr_map_fn *of[TSR_VOP_NUM_CODES][TSR_NUM_VECTOR_TYPES];
@@ -109,6 +118,7 @@ struct tsr_simd {
 	const struct tsr_simd_moves *moves;
 	const struct tsr_simd_maps *arithmetic;
 	const struct tsr_simd_indexing *indexing;
+	tsr_lookup_fn *const *lookups; /* by the shift of an element */
 	const struct tsr_simd_maps *functions;
 	const struct tsr_simd_maps *wide_functions; /* computed in doubles, whatever their type */
 	/* These combine exactly @lanes of each line of a into one chunk of copies. */

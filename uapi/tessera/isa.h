@@ -327,6 +327,12 @@ enum tsr_isa_vop_code {
 
 	/* LOOP only: a, combined along the row by imm: ADD, MUL, MIN, MAX, AND, OR or XOR. */
 	TSR_VOP_REDUCE,
+	/*
+	 * LOOP only: the element that lies clamp(b, 0, imm) positions past the one that a reads. a
+	 * is an INPUT in memory, the table, and b is S32. imm is less than 2^31, and the table must
+	 * fit in its binding when moved that far. No output may overlap what it then covers.
+	 */
+	TSR_VOP_LOOKUP,
 	TSR_VOP_NUM_CODES,
 };
 

@@ -10,6 +10,7 @@
 		.functions = &VARIANT(tsr_simd_functions),           \
 		.wide_functions = &VARIANT(tsr_simd_wide_functions), \
 		.indexing = &VARIANT(tsr_simd_indexing),             \
+		.lookups = VARIANT(tsr_simd_lookups),                \
 		.prefixes = &VARIANT(tsr_simd_prefixes),             \
 		.reductions = &VARIANT(tsr_simd_reductions),         \
 		.columns = &VARIANT(tsr_simd_columns),               \

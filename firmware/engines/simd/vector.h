@@ -120,6 +120,7 @@ extern const struct tsr_simd_maps VARIANT(tsr_simd_wide_functions);
 extern const struct tsr_simd_indexing VARIANT(tsr_simd_indexing);
 extern const struct tsr_simd_converts VARIANT(tsr_simd_converts);
 extern const struct tsr_simd_multipliers VARIANT(tsr_simd_multipliers);
+extern tsr_lookup_fn *const VARIANT(tsr_simd_lookups)[4];
 tsr_map_fn VARIANT(tsr_simd_shifts);
 tsr_chain_fn VARIANT(tsr_simd_chain);
 tsr_butterfly_fn VARIANT(tsr_simd_butterflies);

@@ -432,38 +432,104 @@ static struct value make_dot(struct generator *g, struct value v)
 	return scaled(g, result, v.dims[dim]);
 }
 
+/* Windows of a tensor, in terms that gather and scatter share. */
+struct windows {
+	struct value indices, all;
+	int sizes[MAX_RANK];
+	struct text kept, collapsed, indexed, batching, index_batching;
+};
+
+static void add_number(struct text *list, int number)
+{
+	sprintf(list->at + strlen(list->at), "%s%d", *list->at ? ", " : "", number);
+}
+
+/* @count coordinates for each of @windows, up to a little past @most, and often joined. */
+static struct value coordinates(struct generator *g, int windows, int count, int most)
+{
+	struct value all = { 0, below(g, 3) ? S32 : below(g, 2) ? S64 : U8, 2, { windows, count } };
+	struct value part = all, first, rest;
+
+	if (count > 1 && below(g, 3)) {
+		first = converted(g, coordinates(g, windows, 1, most), all.element);
+		rest = converted(g, coordinates(g, windows, count - 1, most), all.element);
+		return define(g, all, "$concatenate %%%d, %%%d, dim = 1 : (%s, %s) ->", first.id,
+			      rest.id, TYPE(first), TYPE(rest));
+	}
+	part.element = S32;
+	first = binary(g, "add", fitting(g, part), define(g, part, "$iota dim = 0 :"));
+	return converted(g, binary(g, "remainder", first, constant(g, part, most + 2)),
+			 all.element);
+}
+
+/* The windows are counted along one dimension, which may also walk the first of @v. */
+static struct windows windows_in(struct generator *g, struct value v)
+{
+	struct windows w = { .all = { .element = v.element } };
+	int batched = v.rank > 1 && !below(g, 4), count = 0, most = 0, windows, place;
+
+	for (int d = 0; d < v.rank; d++)
+		w.sizes[d] = 1;
+	if (batched) {
+		add_number(&w.batching, 0);
+		add_number(&w.index_batching, 0);
+	}
+	for (int d = batched; d < v.rank; d++) {
+		bool indexed = d == batched || !below(g, 3);
+
+		if (indexed) {
+			add_number(&w.indexed, d);
+			most = v.dims[d] > most ? v.dims[d] : most;
+			count++;
+		}
+		if (w.all.rank == MAX_RANK - 1 || (indexed && below(g, 4))) {
+			add_number(&w.collapsed, d);
+			continue;
+		}
+		w.sizes[d] = indexed ? 1 + below(g, v.dims[d]) : v.dims[d];
+		w.all.dims[w.all.rank++] = w.sizes[d];
+	}
+	windows = below(g, 4) ? random_size(g) : 1000 + below(g, 2000);
+	windows = batched ? v.dims[0] : windows * elements_of(w.all) > MAX_ELEMENTS ? 1 : windows;
+	place = below(g, 3) ? 0 : below(g, w.all.rank + 1);
+	memmove(&w.all.dims[place + 1], &w.all.dims[place], (w.all.rank++ - place) * sizeof(int));
+	w.all.dims[place] = windows;
+	w.kept = list_text(w.all.rank, NULL, place);
+	w.indices = coordinates(g, windows, count, most);
+	return w;
+}
+
 static struct value make_gather(struct generator *g, struct value v)
 {
-	struct value rows = indices(g, (struct value){ .rank = 1, .dims = { 1 + below(g, 6) } });
-	struct value result = v, slice = v;
+	struct windows w = windows_in(g, v);
 
-	result.dims[0] = rows.dims[0];
-	slice.dims[0] = 1;
-	return define(g, result,
+	return define(g, w.all,
 		      "\"$gather\"(%%%d, %%%d) {dimension_numbers = #$gather<offset_dims = [%s], "
-		      "collapsed_slice_dims = [0], start_index_map = [0], index_vector_dim = 1>, "
-		      "slice_sizes = array<i64: %s>} : (%s, %s) ->",
-		      v.id, rows.id, list_text(v.rank, NULL, 0).at, LIST(v.rank, slice.dims),
-		      TYPE(v), TYPE(rows));
+		      "collapsed_slice_dims = [%s], operand_batching_dims = [%s], "
+		      "start_indices_batching_dims = [%s], start_index_map = [%s], "
+		      "index_vector_dim = 1>, slice_sizes = array<i64: %s>} : (%s, %s) ->",
+		      v.id, w.indices.id, w.kept.at, w.collapsed.at, w.batching.at,
+		      w.index_batching.at, w.indexed.at, LIST(v.rank, w.sizes), TYPE(v),
+		      TYPE(w.indices));
 }
 
 static struct value make_scatter(struct generator *g, struct value v)
 {
-	struct value rows = indices(g, (struct value){ .rank = 1, .dims = { 1 + below(g, 6) } });
-	struct value updates = v;
+	struct windows w = windows_in(g, v);
+	struct value updates = fitting(g, w.all);
 	struct text scalar = type_text(scalar_of(v.element));
 
-	updates.dims[0] = rows.dims[0];
-	updates = fitting(g, updates);
 	return define(
 		g, v,
 		"\"$scatter\"(%%%d, %%%d, %%%d) ({ ^bb0(%%a: %s, %%b: %s): %%c = $%s %%a, %%b : %s "
 		"$return %%c : %s }) {scatter_dimension_numbers = #$scatter<update_window_dims = "
-		"[%s], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], "
+		"[%s], inserted_window_dims = [%s], input_batching_dims = [%s], "
+		"scatter_indices_batching_dims = [%s], scatter_dims_to_operand_dims = [%s], "
 		"index_vector_dim = 1>} : (%s, %s, %s) ->",
-		v.id, rows.id, updates.id, scalar.at, scalar.at,
-		v.element == F32 ? "maximum" : "add", scalar.at, scalar.at,
-		list_text(v.rank, NULL, 0).at, TYPE(v), TYPE(rows), TYPE(updates));
+		v.id, w.indices.id, updates.id, scalar.at, scalar.at,
+		v.element <= BF16 ? "maximum" : "add", scalar.at, scalar.at, w.kept.at,
+		w.collapsed.at, w.batching.at, w.index_batching.at, w.indexed.at, TYPE(v),
+		TYPE(w.indices), TYPE(updates));
 }
 
 static void add_operations(struct generator *g, int count);
@@ -595,7 +661,7 @@ static void add_operations(struct generator *g, int count)
 		{ make_reduce, true, false },	   { make_dot, true, false },
 		{ make_dot, true, false },	   { make_gather, true, false },
 		{ make_scatter, true, false },	   { make_while, false, true },
-		{ make_case, false, true },
+		{ make_case, false, true },	   { make_gather, true, false },
 	};
 
 	g->depth++;

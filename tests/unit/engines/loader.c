@@ -245,6 +245,34 @@ static void a_malformed_kernel_is_refused(void **state)
 	REFUSED(SCAN, KERNEL, r->vops[2].code = TSR_VOP_REDUCE, r->vops[2].imm = TSR_VOP_ADD);
 }
 
+/* Makes the kernel look its first input up, in a binding with room for 5 more elements. */
+static void look_up(struct rig *rig, uint64_t limit)
+{
+	rig->bindings[rig->views[IN].binding].size += 5 * sizeof(float);
+	rig->vops[1] = (struct tsr_isa_vop){ .code = TSR_VOP_CONSTANT, .type = TSR_ISA_S32 };
+	rig->vops[2].code = TSR_VOP_LOOKUP;
+	rig->vops[2].imm = limit;
+}
+
+static void a_lookup_that_could_leave_its_binding_is_refused(void **state)
+{
+	r = sound(TSR_ISA_LOOP);
+	look_up(r, 5);
+	assert_int_equal(flaw_of(r, 1), 0);
+	REFUSED(LOOP, BOUNDS, look_up(r, 6));
+	REFUSED(LOOP, BOUNDS, look_up(r, 5), r->views[IN].offset++);
+	REFUSED(LOOP, BOUNDS,
+		rig_index(r, &r->views[IN], rig_index_view(r, &(struct shape){ 0 }, 2), 2, 3),
+		look_up(r, 6));
+	REFUSED(LOOP, KERNEL, look_up(r, UINT64_MAX));
+	REFUSED(LOOP, KERNEL, look_up(r, 1), r->vops[0].code = TSR_VOP_CONSTANT);
+	REFUSED(LOOP, TYPE, look_up(r, 1), r->vops[1].type = TSR_ISA_S64);
+	REFUSED(LOOP, TYPE, look_up(r, 1), r->vops[2].type = TSR_ISA_F64);
+	REFUSED(LOOP, VIEW, look_up(r, 1), r->views[IN].binding = TSR_ISA_IOTA,
+		r->views[IN].type = r->vops[0].type = r->vops[2].type = TSR_ISA_S32);
+	REFUSED(SCAN, KERNEL, look_up(r, 1));
+}
+
 static void a_malformed_composite_is_refused(void **state)
 {
 	REFUSED(COMPOSITE, INSTR, r->instr.target = 0);
@@ -473,6 +501,7 @@ int main(void)
 		cmocka_unit_test(a_wrong_type_is_refused),
 		cmocka_unit_test(a_malformed_kernel_is_refused),
 		cmocka_unit_test(a_malformed_exchange_is_refused),
+		cmocka_unit_test(a_lookup_that_could_leave_its_binding_is_refused),
 		cmocka_unit_test(a_malformed_composite_is_refused),
 		cmocka_unit_test(what_is_past_a_limit_is_refused),
 		cmocka_unit_test(a_kernel_cannot_be_shared_without_end),

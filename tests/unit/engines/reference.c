@@ -132,6 +132,15 @@ static void reduce_row(const struct tsr_isa_vop *vop, const uint64_t *row, uint6
 		to[i] = total;
 }
 
+static uint64_t look_up(const struct machine *machine, const struct tsr_isa_vop *vop,
+			int64_t element, int32_t position)
+{
+	struct tsr_isa_view table = machine->in[machine->rig->vops[vop->a].imm];
+
+	table.offset += (int64_t)fmin(fmax(position, 0), (double)vop->imm);
+	return get(machine, &table, element);
+}
+
 static void loop(struct machine *machine)
 {
 	const struct rig *rig = machine->rig;
@@ -150,6 +159,9 @@ static void loop(struct machine *machine)
 			for (int64_t j = 0; j < length; j++) {
 				if (vop->code == TSR_VOP_INPUT)
 					to[j] = get(machine, &machine->in[vop->imm], first + j);
+				else if (vop->code == TSR_VOP_LOOKUP)
+					to[j] = look_up(machine, vop, first + j,
+							(int32_t)values[vop->b * length + j]);
 				else
 					to[j] = value_compute(vop, rig->vops[vop->a].type, a[j],
 							      values[vop->b * length + j],

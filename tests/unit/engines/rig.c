@@ -105,6 +105,11 @@ static void allocate(struct rig *rig, const struct tsr_isa_view *view, uint64_t 
 		memcpy(*memory + at, samples[rig_below(rig, 8)], size);
 }
 
+void rig_resize(struct rig *rig, const struct tsr_isa_view *view, int64_t elements)
+{
+	allocate(rig, view, elements * tsr_elements[view->type].size);
+}
+
 /* Returns the elements from the first position to the last. */
 static int64_t lay_out(struct rig *rig, struct tsr_isa_view *view, enum layout how)
 {

@@ -68,6 +68,8 @@ void rig_in_place(struct rig *rig, const struct tsr_isa_view *input);
 /* Adds an index to the newest @view that has any, and enlarges its binding to suit. */
 void rig_index(struct rig *rig, struct tsr_isa_view *view, uint32_t source, int64_t limit,
 	       int64_t stride);
+/* Gives the binding of @view exactly this many elements, and fills it anew. */
+void rig_resize(struct rig *rig, const struct tsr_isa_view *view, int64_t elements);
 /* Adds a view for indices, some of which are outside 0..@limit, and returns its number. */
 uint32_t rig_index_view(struct rig *rig, const struct shape *shape, int64_t limit);
 /* Fills the binding of @view with numbers from @low to @high, whole if its type is. */

@@ -3,6 +3,9 @@
 #include "compiler/lower/indexing.h"
 
 #include "compiler/lower/kernel.h"
+#include "compiler/lower/lookup.h"
+
+#define MAX_INDICES 16 /* on a view, past which its operand is copied to be rid of its own */
 
 /* The dimension numbers that gather and scatter share, under neutral names. */
 struct numbers {
@@ -18,7 +21,7 @@ struct mapping {
 	const struct numbers *numbers;
 	int to_operand[TSR_IR_MAX_RANK], to_indices[TSR_IR_MAX_RANK]; /* or TSR_NEW_DIM */
 	int64_t extents[TSR_IR_MAX_RANK]; /* of a window, in each dimension of the operand */
-	struct tsr_view indices;
+	struct tsr_view coordinates[TSR_IR_MAX_RANK]; /* over the domain */
 };
 
 static int find(struct tsr_ints list, int64_t value)
@@ -29,13 +32,37 @@ static int find(struct tsr_ints list, int64_t value)
 	return -1;
 }
 
+/* Coordinates that were concatenated are read from the parts, so that they need not be stored. */
+static void find_coordinates(struct tsr_lowering *l, struct mapping *m,
+			     const struct tsr_value *indices)
+{
+	const struct tsr_op *op = indices->op;
+	int dim = m->numbers->vector_dim, count = 0;
+	bool joined = l->optimize && op && op->code == TSR_OP_CONCATENATE &&
+		      tsr_attr_int(op, TSR_ATTR_DIMENSION) == dim;
+
+	for (int i = 0; count < m->numbers->indexed.count; i++) {
+		const struct tsr_value *part = joined ? op->operands[i] : indices;
+		struct tsr_view all, one;
+
+		if (!part->type->count)
+			continue;
+		all = tsr_lower_index(l, part);
+		one = tsr_view_arrange(l->module, all, m->domain->rank, m->to_indices,
+				       m->domain->dims);
+		m->coordinates[count++] = one;
+		for (int64_t j = 1; dim < all.rank && j < all.dims[dim].size; j++) {
+			one.offset += all.dims[dim].stride;
+			m->coordinates[count++] = one;
+		}
+	}
+}
+
 static void map_domain(struct tsr_lowering *l, struct mapping *m, const struct tsr_value *indices)
 {
 	const struct numbers *n = m->numbers;
 	int operand_dim = 0, index_dim = 0;
 
-	if (n->indexed.count)
-		m->indices = tsr_lower_index(l, indices);
 	for (int d = 0; d < TSR_IR_MAX_RANK; d++)
 		m->extents[d] = 1;
 	for (int d = 0; d < m->domain->rank; d++) {
@@ -55,9 +82,10 @@ static void map_domain(struct tsr_lowering *l, struct mapping *m, const struct t
 		m->to_operand[d] = batching < 0 ? TSR_NEW_DIM : (int)n->batching.at[batching];
 		m->to_indices[d] = index_dim++;
 	}
+	find_coordinates(l, m, indices);
 }
 
-/* The windows of @operand, over the domain. */
+/* The windows of @operand, over the domain. Its own indices are left out. */
 static struct tsr_view windows_of(struct tsr_lowering *l, const struct mapping *m,
 				  struct tsr_view operand)
 {
@@ -70,20 +98,11 @@ static struct tsr_view windows_of(struct tsr_lowering *l, const struct mapping *
 	for (int d = 0; d < domain->rank; d++)
 		dims[d].size = domain->dims[d];
 	view.indices = NULL;
-	tsr_for_each_index(index, &operand)
-		tsr_view_add_index(
-			l->module, &view,
-			tsr_view_splat(l->module, index->view, domain->rank, domain->dims),
-			index->limit, index->stride);
 	for (int i = 0; i < n->indexed.count; i++) {
-		struct tsr_view index = tsr_view_arrange(l->module, m->indices, domain->rank,
-							 m->to_indices, domain->dims);
 		const struct tsr_isa_dim *dim = &operand.dims[n->indexed.at[i]];
 
-		if (n->vector_dim < m->indices.rank)
-			index.offset += i * m->indices.dims[n->vector_dim].stride;
 		/* NOLINTBEGIN(clang-analyzer-core.NullDereference): an indexed view has a rank */
-		tsr_view_add_index(l->module, &view, index,
+		tsr_view_add_index(l->module, &view, m->coordinates[i],
 				   dim->size - m->extents[n->indexed.at[i]], dim->stride);
 		/* NOLINTEND(clang-analyzer-core.NullDereference) */
 	}
@@ -111,7 +130,7 @@ void tsr_lower_gather(struct tsr_lowering *l, const struct tsr_op *op)
 	};
 	const struct tsr_ir_type *type = op->results[0].type;
 	struct mapping m = { .domain = type, .numbers = &numbers };
-	struct tsr_view operand = tsr_operand_view(l, op, 0), result;
+	struct tsr_view operand = tsr_operand_view(l, op, 0), windows, result;
 	int order[TSR_IR_MAX_RANK], count = 0, indices = numbers.indexed.count;
 	struct tsr_step *step;
 
@@ -122,9 +141,18 @@ void tsr_lower_gather(struct tsr_lowering *l, const struct tsr_op *op)
 	}
 	tsr_for_each_index(index, &operand)
 		indices++;
-	if (indices > TSR_ISA_MAX_RANK || operand.array->kind == TSR_ARRAY_IOTA)
+	if (indices > MAX_INDICES || operand.array->kind == TSR_ARRAY_IOTA)
 		operand = tsr_lower_copy(l, operand, operand.type);
 	map_domain(l, &m, op->operands[1]);
+	windows = windows_of(l, &m, operand);
+	if (l->optimize && tsr_lookup_suits(&windows)) {
+		tsr_lower_bind(l, &op->results[0], tsr_lower_lookup(l, windows, operand.indices));
+		return;
+	}
+	tsr_for_each_index(index, &operand)
+		tsr_view_add_index(l->module, &windows,
+				   tsr_view_splat(l->module, index->view, type->rank, type->dims),
+				   index->limit, index->stride);
 
 	/* Each window is written in one piece, wherever the result's type puts its dimensions. */
 	for (int in_window = 0; in_window < 2; in_window++)
@@ -133,7 +161,7 @@ void tsr_lower_gather(struct tsr_lowering *l, const struct tsr_op *op)
 				order[count++] = d;
 	result = tsr_plan_tensor(l->plan, operand.type, type->rank, type->dims, order);
 	step = add_step(l, TSR_ISA_GATHER, numbers.window);
-	tsr_step_add_input(l->plan, step, windows_of(l, &m, operand), NULL);
+	tsr_step_add_input(l->plan, step, windows, NULL);
 	tsr_step_add_output(l->plan, step, result, NULL);
 	tsr_lower_bind(l, &op->results[0], result);
 }

@@ -7,6 +7,7 @@ library_sources += files(
   'fft.c',
   'indexing.c',
   'kernel.c',
+  'lookup.c',
   'lower.c',
   'movement.c',
   'packing.c',

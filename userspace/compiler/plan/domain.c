@@ -120,7 +120,7 @@ bool tsr_domain_same_view(const struct tsr_domain *domain, const struct tsr_view
 			  const struct tsr_view *b)
 {
 	if (a->array != b->array || a->type != b->type || a->offset != b->offset ||
-	    a->indices != b->indices)
+	    a->indices != b->indices || a->reach != b->reach)
 		return false;
 	for (int i = 0; i < domain->rank; i++)
 		if (tsr_axis_stride(&domain->axes[i], 0, a) !=

@@ -75,7 +75,7 @@ static int find_producers(struct fusion *f, const struct tsr_step *step, struct 
 	for (int i = 0; i < step->input_count && count < MAX_PRODUCERS; i++) {
 		const struct user *writer = f->users[step->inputs[i].view.array->id].writers;
 
-		if (writer && step->inputs[i].node)
+		if (writer && step->inputs[i].node && !step->inputs[i].view.reach)
 			found[count++] = writer->step;
 	}
 	return count;

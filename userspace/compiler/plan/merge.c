@@ -238,11 +238,20 @@ static bool pays(const struct tsr_merger *merger, const struct pairing *p, bool 
 	return true;
 }
 
+static bool looks_up(const struct tsr_step *step)
+{
+	for (int i = 0; i < step->input_count; i++)
+		if (step->inputs[i].view.reach)
+			return true;
+	return false;
+}
+
 static bool fit(const struct tsr_step *a, const struct tsr_step *b)
 {
 	if (!tsr_step_is_fusible(a) || !tsr_step_is_fusible(b))
 		return false;
-	if (is_shaped(a) && is_shaped(b) && (a->op == TSR_ISA_MATMUL || b->op == TSR_ISA_MATMUL))
+	if ((a->op == TSR_ISA_MATMUL || b->op == TSR_ISA_MATMUL) &&
+	    ((is_shaped(a) && is_shaped(b)) || looks_up(a) || looks_up(b)))
 		return false;
 	return tsr_step_operand_count(a) + tsr_step_operand_count(b) <= TSR_STEP_MAX_OPERANDS &&
 	       a->weight + b->weight <= TSR_STEP_MAX_WEIGHT &&

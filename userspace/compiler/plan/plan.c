@@ -142,7 +142,7 @@ struct tsr_node *tsr_step_read(struct tsr_plan *plan, struct tsr_step *step, str
 {
 	struct tsr_node *node;
 
-	if (view.array->kind == TSR_ARRAY_CONSTANT && !view.indices &&
+	if (view.array->kind == TSR_ARRAY_CONSTANT && !view.indices && !view.reach &&
 	    tsr_view_distinct(&view) == 1)
 		return immediate(plan, &view);
 	node = tsr_plan_node(plan, TSR_VOP_INPUT, tsr_isa_type_table[view.type].vector, NULL, NULL,
@@ -179,7 +179,8 @@ void tsr_step_visit(struct tsr_step *step, tsr_access_fn *visit, void *context)
 			visit(context, step, &index->view, TSR_ACCESS_INDEX);
 	for (int i = 0; i < step->input_count; i++)
 		visit(context, step, &step->inputs[i].view,
-		      step->inputs[i].node ? TSR_ACCESS_READ : TSR_ACCESS_READ_ANY);
+		      step->inputs[i].node && !step->inputs[i].view.reach ? TSR_ACCESS_READ :
+									    TSR_ACCESS_READ_ANY);
 	for (int i = 0; i < step->output_count; i++)
 		visit(context, step, &step->outputs[i].view, TSR_ACCESS_WRITE);
 }

@@ -182,7 +182,7 @@ static inline struct tsr_node *tsr_node_resolve(struct tsr_node *node)
 
 enum tsr_access {
 	TSR_ACCESS_READ, /* by the kernel, element by element */
-	TSR_ACCESS_READ_ANY, /* in some other order, as a factor of a product is */
+	TSR_ACCESS_READ_ANY, /* in some other order, as a table or a factor of a product is */
 	TSR_ACCESS_INDEX, /* a LOOP or a MATMUL reads it before all else */
 	TSR_ACCESS_WRITE,
 };

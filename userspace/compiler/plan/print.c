@@ -69,6 +69,7 @@ const char *const tsr_vop_names[TSR_VOP_NUM_CODES] = {
 	[TSR_VOP_TAN] = "tan",
 	[TSR_VOP_ATAN2] = "atan2",
 	[TSR_VOP_REDUCE] = "reduce",
+	[TSR_VOP_LOOKUP] = "lookup",
 };
 
 void tsr_print_dims(FILE *out, enum tsr_isa_type type, int rank, const struct tsr_isa_dim *dims)
@@ -95,6 +96,8 @@ static void print_view(FILE *out, const struct tsr_view *view)
 		fprintf(out, "+%" PRId64 "*%s%" PRIu32, index->stride,
 			kinds[tsr_array_home(index->view.array)->kind],
 			tsr_array_home(index->view.array)->id);
+	if (view->reach)
+		fprintf(out, "+0..%" PRId64, view->reach);
 	fputc(':', out);
 	tsr_print_dims(out, view->type, view->rank, view->dims);
 }

@@ -119,8 +119,8 @@ static bool add_terms(struct recomputing *r, struct tsr_node *node, int depth)
 	if (find_term(formula, node) >= 0)
 		return true;
 	leaf = node->code == TSR_VOP_CONSTANT ? NULL : find_leaf(r, node);
-	if (!leaf &&
-	    (node->code == TSR_VOP_INPUT || node->code == TSR_VOP_REDUCE || depth == MAX_NODES))
+	if (!leaf && (node->code == TSR_VOP_INPUT || node->code == TSR_VOP_REDUCE ||
+		      node->code == TSR_VOP_LOOKUP || depth == MAX_NODES))
 		return false;
 	for (int i = 0; !leaf && i < 3 && node->args[i]; i++)
 		if (!add_terms(r, node->args[i], depth + 1))

@@ -40,7 +40,7 @@ static bool find_box(const struct tsr_view *view, struct box *box)
 	const struct tsr_view *whole = view->array->whole;
 	int64_t walked = 1, offset = 0;
 
-	if (!whole || view->indices || view->type != whole->type)
+	if (!whole || view->indices || view->reach || view->type != whole->type)
 		return false;
 	for (int d = 0; d < whole->rank; d++) {
 		const struct tsr_isa_dim *dim = &whole->dims[d];

@@ -94,7 +94,7 @@ bool tsr_view_is_whole(const struct tsr_view *view)
 bool tsr_view_is_like(const struct tsr_view *a, const struct tsr_view *b)
 {
 	if (a->type != b->type || a->rank != b->rank || a->offset != b->offset ||
-	    a->indices != b->indices)
+	    a->indices != b->indices || a->reach != b->reach)
 		return false;
 	for (int d = 0; d < a->rank; d++)
 		if (a->dims[d].size != b->dims[d].size ||
