@@ -2,6 +2,8 @@
 /* The verifier: an instruction's operands have the shapes and types that its engine assumes. */
 #include "core/verify.h"
 
+#include <tessera/isa_factor.h>
+
 #include "engines/types.h"
 
 #define ENDS_WITH_ZERO(string) (!(string)[sizeof(string) - 1])
@@ -313,6 +315,32 @@ static void check_fft(struct check *check)
 	require_types(check, check->in, check->in + 1, 3);
 }
 
+static void check_factor(struct check *check)
+{
+	const struct tsr_isa_factor_form *form = tsr_isa_factor_form(check->instr->type);
+	struct tsr_isa_matrices operands[TSR_ISA_MAX_FACTOR_OPERANDS] = { 0 };
+	int count = (int)(check->inputs + check->outputs);
+	uint8_t real;
+
+	if (!require(check, form, TSR_ISA_FLAW_INSTR) ||
+	    !require_counts(check, form->inputs,
+			    check->outputs < form->outputs ? form->least_outputs : form->outputs))
+		return;
+	real = check->in->type == TSR_ISA_F64 ? TSR_ISA_F64 : TSR_ISA_F32;
+	for (int i = 0; i < count; i++) {
+		const struct tsr_isa_dim *dims = dims_of(check, &check->in[i]);
+
+		if (!require(check, check->in[i].rank == 3, TSR_ISA_FLAW_SHAPE))
+			return;
+		require(check, check->in[i].type == (form->operands[i][2] ? TSR_ISA_S32 : real),
+			TSR_ISA_FLAW_TYPE);
+		operands[i] =
+			(struct tsr_isa_matrices){ dims[0].size, { dims[1].size, dims[2].size } };
+	}
+	require(check, tsr_isa_factor_agrees(form, operands, count), TSR_ISA_FLAW_SHAPE);
+	require(check, tsr_isa_factor_fits(form, operands, count), TSR_ISA_FLAW_TOO_LARGE);
+}
+
 enum {
 	ENGINE = 1 << 0, /* it has an output, and no target */
 	IOTAS = 1 << 1, /* its inputs may be iotas */
@@ -342,6 +370,7 @@ static const struct rule {
 	[TSR_ISA_SCATTER] = { check_scatter, ENGINE | IOTAS | MAY_COMPUTE, 1 },
 	[TSR_ISA_SORT] = { check_sort, ENGINE | IOTAS | COMPUTES, 0 },
 	[TSR_ISA_FFT] = { check_fft, ENGINE, 0 },
+	[TSR_ISA_FACTOR] = { check_factor, ENGINE, 0 },
 };
 
 static bool is_well_formed(const struct tsr_isa_tables *code, const struct tsr_isa_instr *instr)

@@ -3,8 +3,9 @@
 # Many virtual machines never predict an indirect jump, so a switch is quicker as comparisons.
 engine_args = ['-fno-strict-aliasing', '-fno-math-errno', '-fno-jump-tables']
 
+subdir('factor')
 subdir('matmul')
-engine_sources = matmul_sources + files(
+engine_sources = factor_sources + matmul_sources + files(
   'arena.c',
   'axes.c',
   'copy.c',
@@ -39,7 +40,8 @@ firmware_variants += static_library('engines', engine_sources,
 simd_sources = {
   'off': files('simd/arithmetic.c', 'simd/chain.c', 'simd/convert.c', 'simd/indexing.c',
                'simd/lookup.c', 'simd/move.c', 'simd/reduction.c', 'simd/variant.c'),
-  'fast': files('simd/butterfly.c', 'simd/function.c', 'simd/wide_function.c') + multiply_sources,
+  'fast': files('simd/butterfly.c', 'simd/function.c', 'simd/wide_function.c') + multiply_sources +
+          factor_simd_sources,
 }
 simd_args = engine_args + [ '-fno-trapping-math', '-Wno-psabi']
 # Full debugging information for so much unrolled code would double the time to build it.

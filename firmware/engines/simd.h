@@ -133,6 +133,7 @@ struct tsr_simd {
 	const struct tsr_link_operation *links; /* from TSR_LINK_PLAIN, up to one with no map */
 	const struct tsr_simd_multipliers *multipliers;
 	tsr_butterfly_fn *butterflies;
+	const struct tsr_methods *factorings[2]; /* for F32 and F64 */
 	unsigned int extensions;
 };
 

@@ -14,6 +14,7 @@ tsr_planner tsr_engine_gather;
 tsr_planner tsr_engine_scatter;
 tsr_planner tsr_engine_sort;
 tsr_planner tsr_engine_fft;
+tsr_planner tsr_engine_factor;
 
 extern const struct tsr_engines tsr_engines_baseline;
 extern const struct tsr_engines tsr_engines_avx2;

@@ -7,7 +7,7 @@ import pytest
 
 BARE = ["config", "magic", "heartbeat", "reset", "memory"]
 DRIVER = ["driver", "doorbell", "interrupt", "dma-write", "dma-read", "buffer"]
-ENGINES = ["copy", "loop", "reduce", "scan", "matmul", "gather", "scatter", "sort", "fft"]
+ENGINES = ["copy", "loop", "reduce", "scan", "matmul", "gather", "scatter", "sort", "fft", "factor"]
 LADDER = [*BARE, *DRIVER, "tensor", *ENGINES]
 
 

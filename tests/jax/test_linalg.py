@@ -114,3 +114,63 @@ def test_lu_picks_the_pivots_that_xla_does(shape, dtype):
 
 def test_a_singular_matrix_has_a_determinant_of_zero():
     assert jnp.linalg.det(jnp.ones((40, 40))) == 0
+
+
+def test_only_the_named_triangle_is_read(dtype):
+    a = matrix((2, 5, 5), dtype)
+    a = a + adjoint(a)
+    for triangle, other in ("L", np.triu), ("U", np.tril):
+        spoilt = a + other(np.full((5, 5), np.nan, dtype), 1 if triangle == "L" else -1)
+        values = jnp.linalg.eigvalsh(spoilt, UPLO=triangle, symmetrize_input=False)
+        assert_close(values, np.linalg.eigvalsh(a), dtype)
+
+
+def test_a_subset_of_the_values_comes_with_its_vectors(dtype):
+    a = matrix((8, 8), dtype)
+    u, s, vh = jax.lax.linalg.svd(a, full_matrices=False, subset_by_index=(1, 4))
+    assert_close(s, np.linalg.svd(a, compute_uv=False)[1:4], dtype)
+    assert_close(a @ adjoint(vh), u * s, dtype)
+    a = a + adjoint(a)
+    vectors, values = jax.lax.linalg.eigh(a, subset_by_index=(2, 5))
+    assert_close(values, np.linalg.eigvalsh(a)[2:5], dtype)
+    assert_close(a @ vectors, vectors * values, dtype)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (300, 1), (20, 3), (2, 3, 9, 1), (2, 9, 40)])
+def test_tridiagonal_solves_agree_with_the_cpu(agree, shape):
+    below, middle, above = matrix((3, *shape[:-1]), np.dtype("float64"))
+    with jax.enable_x64(True):
+        sides = matrix(shape, np.dtype("float64"))
+        # A zero here needs an exchange of rows.
+        middle[..., 0] = shape[-2] == 1
+        agree(jax.lax.linalg.tridiagonal_solve, below, middle, above, sides, tolerance=1e-8)
+
+
+def test_gradients_under_vmap_in_a_scan_agree_with_the_cpu(agree):
+    def step(a, b):
+        q, r = jnp.linalg.qr(a)
+        x = jax.scipy.linalg.lu_solve(jax.scipy.linalg.lu_factor(a), b)
+        u, s, vh = jnp.linalg.svd(a[:, :3], full_matrices=False)
+        values, vectors = jnp.linalg.eigh(a @ a.T)
+        y = jax.scipy.linalg.cho_solve(jax.scipy.linalg.cho_factor(a @ a.T), b)
+        parts = q, r, x, u @ vh, s, vectors * jnp.log(values) @ vectors.T, y
+        return a + jax.scipy.linalg.expm(a / 8) / 4, sum(jnp.sin(part).sum() for part in parts)
+
+    def total(a, bs):
+        return jax.lax.scan(step, a, bs)[1].sum()
+
+    with jax.enable_x64(True):
+        a, bs = matrix((2, 19, 5, 5), np.dtype("float64"))
+        agree(jax.vmap(jax.value_and_grad(total)), a + 5 * np.eye(5), bs, tolerance=1e-8)
+
+
+def test_factorisations_can_be_exported():
+    def values(a):
+        lu, pivots = jax.scipy.linalg.lu_factor(a)
+        return jnp.linalg.svd(a, compute_uv=False), jax.scipy.linalg.lu_solve((lu, pivots), a)
+
+    a = matrix((4, 4), np.dtype("float32"))
+    stored = jax.export.export(jax.jit(values), platforms=["tessera"])(a).serialize()
+    singular, identity = jax.export.deserialize(stored).call(a)
+    assert_close(singular, np.linalg.svd(a, compute_uv=False), a.dtype)
+    np.testing.assert_allclose(identity, np.eye(4), atol=1e-4)

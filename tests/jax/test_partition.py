@@ -126,6 +126,11 @@ CASES = {
         (4, 4, 4),
     ),
     "inverse": (lambda x: jnp.linalg.inv(x + 5 * jnp.eye(4)), (2, 4, 4)),
+    "factorisations": (
+        lambda x: (*jnp.linalg.qr(x), jnp.linalg.svdvals(x), jnp.linalg.eigvalsh(x @ x.mT)),
+        (4, 6, 4),
+    ),
+    "tridiagonal": (lambda d, x: lax.linalg.tridiagonal_solve(d, d + 9, d, x), (4, 8), (4, 8, 2)),
     "attention": (gradient(attention), (2, 4, 2, 4), (2, 4, 2, 4)),
     "scan": (gradient(recurrent), (4, 4, 8), (8, 8)),
     "cond": (lambda x, y: lax.cond(x.sum() > 0, lambda: x @ y, lambda: x[:, :4] + 1), M, (12, 4)),

@@ -14,6 +14,7 @@ static const char *const names[TSR_ISA_NUM_OPS] = {
 	[TSR_ISA_COPY] = "copy",       [TSR_ISA_LOOP] = "loop",	    [TSR_ISA_REDUCE] = "reduce",
 	[TSR_ISA_SCAN] = "scan",       [TSR_ISA_MATMUL] = "matmul", [TSR_ISA_GATHER] = "gather",
 	[TSR_ISA_SCATTER] = "scatter", [TSR_ISA_SORT] = "sort",	    [TSR_ISA_FFT] = "fft",
+	[TSR_ISA_FACTOR] = "factor",
 };
 
 struct spoiler {

@@ -91,7 +91,7 @@ struct tsr_isa_binding {
 
 /*
  * The binding of a view with no memory, whose elements are their own positions: an iota. It may be
- * any input but that of BRANCH, SEND, EXCHANGE, GATHER or FFT.
+ * any input but that of BRANCH, SEND, EXCHANGE, GATHER, FFT or FACTOR.
  */
 #define TSR_ISA_IOTA 0xffffffffu
 
@@ -220,6 +220,12 @@ enum tsr_isa_op {
 	 * Swapping real and imaginary on both sides gives the inverse.
 	 */
 	TSR_ISA_FFT,
+	/*
+	 * A factorisation or a solve: the one that @type names in isa_factor.h. Every operand is
+	 * [batch, rows, columns], with one dimension for each. Those that hold reals are all F32 or
+	 * all F64.
+	 */
+	TSR_ISA_FACTOR,
 	TSR_ISA_NUM_OPS,
 };
 

@@ -15,6 +15,7 @@ shared_library('tessera_pjrt', pjrt_sources,
 python.install_sources(
   'tessera/__init__.py',
   'tessera/_export.py',
+  'tessera/_factor.py',
   'tessera/_feeds.py',
   'tessera/_hooks.py',
   'tessera/_launch.py',

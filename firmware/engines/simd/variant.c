@@ -20,6 +20,8 @@
 		.links = VARIANT(tsr_simd_link_operations),          \
 		.multipliers = &VARIANT(tsr_simd_multipliers),       \
 		.butterflies = VARIANT(tsr_simd_butterflies),        \
+		.factorings = { &VARIANT(tsr_simd_factorings_f32),   \
+				&VARIANT(tsr_simd_factorings_f64) }, \
 		.extensions = (with),                                \
 	};                                                           \
 	const struct tsr_engines PASTE(tsr_engines, name) = { \
@@ -33,6 +35,7 @@
 			[TSR_ISA_SCATTER] = tsr_engine_scatter, \
 			[TSR_ISA_SORT] = tsr_engine_sort, \
 			[TSR_ISA_FFT] = tsr_engine_fft, \
+			[TSR_ISA_FACTOR] = tsr_engine_factor, \
 		}, \
 		.data = &PASTE(simd, name), \
 	}

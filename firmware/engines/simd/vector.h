@@ -121,6 +121,8 @@ extern const struct tsr_simd_indexing VARIANT(tsr_simd_indexing);
 extern const struct tsr_simd_converts VARIANT(tsr_simd_converts);
 extern const struct tsr_simd_multipliers VARIANT(tsr_simd_multipliers);
 extern tsr_lookup_fn *const VARIANT(tsr_simd_lookups)[4];
+extern const struct tsr_methods VARIANT(tsr_simd_factorings_f32);
+extern const struct tsr_methods VARIANT(tsr_simd_factorings_f64);
 tsr_map_fn VARIANT(tsr_simd_shifts);
 tsr_chain_fn VARIANT(tsr_simd_chain);
 tsr_butterfly_fn VARIANT(tsr_simd_butterflies);

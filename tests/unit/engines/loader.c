@@ -2,6 +2,8 @@
 /* The verifier's flaws, and the loader: its limits, its memory and its table of engines. */
 #include <string.h>
 
+#include <tessera/isa_factor.h>
+
 #include "engines/table.h"
 #include "rig.h"
 
@@ -46,7 +48,7 @@ static enum tsr_isa_type type_of(char letter)
 static struct rig *sound(enum tsr_isa_op op)
 {
 	static const struct {
-		/* Lower case for inputs: matrix, row, scalar, flag, peer or word. */
+		/* Lower case for inputs: batch, matrix, row, scalar, flag, peer or word. */
 		const char *operands;
 		uint8_t ranks[4];
 		bool kernel;
@@ -67,14 +69,15 @@ static struct rig *sound(enum tsr_isa_op op)
 		[TSR_ISA_SCATTER] = { "mmMM", { 1 }, false },
 		[TSR_ISA_SORT] = { "mM", { 0 }, true },
 		[TSR_ISA_FFT] = { .operands = "mmMM" },
+		[TSR_ISA_FACTOR] = { .operands = "bB" },
 	};
 	struct rig *rig = rig_start(op, 0);
-	struct shape shape = { 0, { 4, 4 } };
+	struct shape shape = { 0, { 4, 4, 4 } };
 
 	memcpy(rig->instr.ranks, forms[op].ranks, sizeof(rig->instr.ranks));
 	rig->instr.type = op == TSR_ISA_MATMUL ? TSR_ISA_F32 : 0;
 	for (const char *letter = forms[op].operands; *letter; letter++) {
-		shape.rank = strchr("mM", *letter) ? 2 : *letter == 'R';
+		shape.rank = strchr("bB", *letter) ? 3 : strchr("mM", *letter) ? 2 : *letter == 'R';
 		(*letter >= 'a' ? rig_input : rig_output)(rig, type_of(*letter), &shape,
 							  LAYOUT_DENSE);
 	}
@@ -366,7 +369,9 @@ static void the_size_of_the_code_bounds_that_of_the_plans(void **state)
 static void no_slice_is_long_whatever_the_shapes(void **state)
 {
 	for (int op = TSR_ISA_COPY; op < TSR_ISA_NUM_OPS; op++) {
-		for (int64_t size = 1; size < 100000; size *= 5) {
+		int64_t most = op == TSR_ISA_FACTOR ? TSR_ISA_MAX_SIDE : 100000;
+
+		for (int64_t size = 1; size < most; size *= 5) {
 			struct tsr_hw_fault fault;
 			struct tsr_fw_program *program;
 

@@ -256,5 +256,6 @@ const struct rung runtime_rungs[] = {
 	{ "scatter", engine, "" },
 	{ "sort", engine, "" },
 	{ "fft", engine, "" },
+	{ "factor", engine, "" },
 	{ 0 },
 };

@@ -207,6 +207,30 @@ static void transform(const struct trial_values *v)
 	}
 }
 
+#define SQUARE "tensor<67x67xf32>"
+
+/* Small elements beside a diagonal of ones keep the solution near the right side. */
+static const char solve_text[] =
+	"func.func @main(%a: " SQUARE ", %b: " MATRIX ") -> " MATRIX " {\n"
+	"  %s = stablehlo.constant dense<1024.0> : " SQUARE "\n"
+	"  %l = stablehlo.divide %a, %s : " SQUARE "\n"
+	"  %x = \"stablehlo.triangular_solve\"(%l, %b) {left_side = true, lower = true,\n"
+	"    unit_diagonal = true, transpose_a = #stablehlo<transpose NO_TRANSPOSE>}\n"
+	"    : (" SQUARE ", " MATRIX ") -> " MATRIX "\n"
+	"  return %x : " MATRIX "\n"
+	"}";
+
+static void solve(const struct trial_values *v)
+{
+	double *x = v->results[0];
+
+	memcpy(x, v->args[1], sizeof(double) * ROWS * COLUMNS);
+	EACH(r, ROWS)
+	EACH(k, r)
+	EACH(c, COLUMNS)
+	x[r * COLUMNS + c] -= v->args[0][r * ROWS + k] / 1024 * x[k * COLUMNS + c];
+}
+
 #define UP_TO(most)           \
 	{                     \
 		-(most), most \
@@ -266,6 +290,7 @@ const struct trial trials[] = {
 	  transform,
 	  { UP_TO(100), UP_TO(100) },
 	  1e-2 },
+	{ "factor", "a triangular solve", solve_text, solve, { UP_TO(100), UP_TO(100) }, 1e-2 },
 };
 
 const size_t trial_count = COUNT(trials);

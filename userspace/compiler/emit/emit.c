@@ -229,6 +229,9 @@ static struct tsr_isa_instr emit_step(struct emitter *e, const struct tsr_step *
 		break;
 	case TSR_ISA_SORT:
 		break;
+	case TSR_ISA_FACTOR:
+		instr.type = step->factoring;
+		return instr;
 	case TSR_ISA_COMPOSITE:
 		instr.first_vop = e->code->header.num_vops;
 		instr.num_vops = tsr_emit_composite(e->plan->module, step->composite,

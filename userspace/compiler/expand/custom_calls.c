@@ -36,6 +36,8 @@ static bool visit(struct tsr_builder *b, struct tsr_op *op, void *context)
 
 	if (op->code != TSR_OP_CUSTOM_CALL || !strcmp(target, TSR_INFEED_READY))
 		return false;
+	if (tsr_expand_linalg_call(b, op))
+		return true;
 	for (size_t i = 0; i < sizeof(known) / sizeof(*known); i++) {
 		const struct tsr_ir_type *first = op->result_count ? op->results->type : NULL;
 

@@ -29,6 +29,9 @@ struct tsr_value *tsr_apply_region(struct tsr_builder *b, struct tsr_region *reg
 /* In short_dot.c: the result of @dot as element-wise operations, or NULL if its sums are long. */
 struct tsr_value *tsr_write_out_dot(struct tsr_builder *b, const struct tsr_op *dot);
 
+/* In linalg_calls.c: replaces the custom call @op, if it is a factorisation or a solve. */
+bool tsr_expand_linalg_call(struct tsr_builder *b, struct tsr_op *op);
+
 static inline bool tsr_is_complex(const struct tsr_ir_type *type)
 {
 	return tsr_element_class(type->element) == TSR_TRAIT_COMPLEX;

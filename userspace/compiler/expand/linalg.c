@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
- * Cholesky and triangular solve. Each halves its matrix until the blocks are small, so that most of
- * the work is matrix multiplies, and takes a block in a loop, one row or column for each trip.
+ * Cholesky and triangular solve. The device has an instruction for real matrices up to a limit. Any
+ * other is halved until its blocks suit that, or are small enough to take in a loop, one row or
+ * column for each trip; so most of the work is matrix multiplies.
  * Matrices are [batch, rows, columns] and lower triangular; the other triangle is never used.
  */
+#include <tessera/isa_factor.h>
+
 #include "compiler/expand/expand.h"
 
 enum {
@@ -25,6 +28,22 @@ static int64_t block_size(const struct tsr_value *matrix)
 	int64_t size = (side(matrix) + MAX_BLOCKS - 1) / MAX_BLOCKS;
 
 	return size > MIN_BLOCK ? size : MIN_BLOCK;
+}
+
+static bool suits_device(const struct tsr_value *matrix)
+{
+	return !tsr_is_complex(matrix->type) && side(matrix) <= TSR_ISA_MAX_SIDE;
+}
+
+/* The result has the type of the last operand. */
+static struct tsr_value *on_device(struct tsr_builder *b, enum tsr_isa_factoring kind, int count,
+				   struct tsr_value *const *operands)
+{
+	struct tsr_value *x =
+		tsr_build(b, TSR_OP_FACTOR, operands[count - 1]->type, count, operands);
+
+	tsr_attr_set_int(b->module, x->op, TSR_ATTR_FACTORING, kind);
+	return x;
 }
 
 static struct tsr_value *transposed(struct tsr_builder *b, struct tsr_value *x)
@@ -113,6 +132,9 @@ static struct tsr_value *solve(struct tsr_builder *b, struct system s, int64_t b
 	struct system upper = s, lower = s;
 	struct tsr_value *x[2], *taken;
 
+	if (suits_device(s.a))
+		return on_device(b, s.unit_diagonal ? TSR_ISA_UNIT_SOLVE : TSR_ISA_SOLVE, 2,
+				 (struct tsr_value *[]){ s.a, s.rhs });
 	if (size <= block) {
 		x[0] = tsr_make_bits(b, s.rhs->type, 0);
 		tsr_make_loop(b, size, 1, x, solve_row, &s);
@@ -155,6 +177,8 @@ static struct tsr_value *factor(struct tsr_builder *b, struct tsr_value *a, int6
 	int64_t size = side(a), half = size / 2;
 	struct tsr_value *top[2], *bottom[2], *rows[2], *adjoint, *rest;
 
+	if (suits_device(a))
+		return on_device(b, TSR_ISA_CHOLESKY, 1, &a);
 	if (size <= block) {
 		rest = tsr_make_bits(b, a->type, 0);
 		tsr_make_loop(b, size, 1, &rest, factor_column, a);
@@ -189,9 +213,11 @@ static struct tsr_value *cholesky(struct tsr_builder *b, const struct tsr_op *op
 	bool lower = tsr_attr_int(op, TSR_ATTR_LOWER);
 
 	l = factor(b, lower ? a : transposed(b, a), block_size(a));
-	last = real_part(b, quarter(b, l, side(l) - 1, 1, 1));
-	good = spread(b, tsr_make_compare(b, TSR_DIR_EQ, last, last), l);
-	l = tsr_make_select(b, good, l, tsr_make_number(b, l->type, __builtin_nan("")));
+	if (!suits_device(a)) {
+		last = real_part(b, quarter(b, l, side(l) - 1, 1, 1));
+		good = spread(b, tsr_make_compare(b, TSR_DIR_EQ, last, last), l);
+		l = tsr_make_select(b, good, l, tsr_make_number(b, l->type, __builtin_nan("")));
+	}
 	return lower ? l : transposed(b, l);
 }
 

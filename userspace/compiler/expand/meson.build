@@ -12,6 +12,7 @@ library_sources += files(
   'formulas_real.c',
   'groups.c',
   'linalg.c',
+  'linalg_calls.c',
   'map.c',
   'promotions.c',
   'ragged_dot.c',

@@ -2,6 +2,8 @@
 /* Type rules of contractions, transforms, linear algebra and random numbers. */
 #include <string.h>
 
+#include <tessera/isa_factor.h>
+
 #include "compiler/ir/build.h"
 #include "compiler/ir/rules_body.h"
 
@@ -246,6 +248,34 @@ void tsr_check_triangular_solve(struct tsr_check *c)
 	dims[free_axis] = rhs->dims[free_axis];
 	tsr_expect_operand(c, 1, tsr_tensor_type(c->module, a->element, a->rank, dims));
 	tsr_expect_result(c, 0, rhs);
+}
+
+/* TSR_ISA_FACTOR, with all its outputs. */
+void tsr_check_factor(struct tsr_check *c)
+{
+	const struct tsr_isa_factor_form *form =
+		tsr_isa_factor_form(tsr_expect_axis(c, TSR_ATTR_FACTORING, TSR_ISA_NUM_FACTORINGS));
+	struct tsr_isa_matrices all[TSR_ISA_MAX_FACTOR_OPERANDS] = { 0 };
+	enum tsr_type real = operand_type(c, 0)->element == TSR_F64 ? TSR_F64 : TSR_F32;
+	int count = form->inputs + form->outputs;
+
+	tsr_expect_count(c, "operands", c->op->operand_count, form->inputs);
+	tsr_expect_count(c, "results", c->op->result_count, form->outputs);
+	for (int i = 0; i < count; i++) {
+		const struct tsr_ir_type *type =
+			i < form->inputs ? operand_type(c, i) : result_type(c, i - form->inputs);
+
+		REQUIRE(c,
+			type->rank == 3 && type->count &&
+				type->element == (form->operands[i][2] ? TSR_S32 : real),
+			"%s cannot take or give %s", form->name, type_text(c, type));
+		all[i] = (struct tsr_isa_matrices){ type->dims[0],
+						    { type->dims[1], type->dims[2] } };
+	}
+	REQUIRE(c, tsr_isa_factor_agrees(form, all, count),
+		"the sizes that %s takes and gives do not agree", form->name);
+	REQUIRE(c, tsr_isa_factor_fits(form, all, count),
+		"%s takes matrices with sides of up to %d", form->name, TSR_ISA_MAX_SIDE);
 }
 
 void tsr_check_rng(struct tsr_check *c)

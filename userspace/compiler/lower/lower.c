@@ -4,6 +4,7 @@
 
 #include "compiler/lower/channels.h"
 #include "compiler/lower/elementwise.h"
+#include "compiler/lower/factoring.h"
 #include "compiler/lower/fft.h"
 #include "compiler/lower/indexing.h"
 #include "compiler/lower/movement.h"
@@ -30,6 +31,7 @@ static tsr_lower_fn *const lowerings[TSR_OP_COUNT] = {
 	[TSR_OP_DYNAMIC_SLICE] = tsr_lower_dynamic_slice,
 	[TSR_OP_DYNAMIC_UPDATE_SLICE] = tsr_lower_dynamic_update_slice,
 	[TSR_OP_EXCHANGE] = tsr_lower_exchange,
+	[TSR_OP_FACTOR] = tsr_lower_factor,
 	[TSR_OP_FFT] = tsr_lower_fft,
 	[TSR_OP_GATHER] = tsr_lower_gather,
 	[TSR_OP_IMAG] = tsr_lower_complex_part,

@@ -3,6 +3,7 @@ library_sources += files(
   'channels.c',
   'convolution.c',
   'elementwise.c',
+  'factoring.c',
   'factors.c',
   'fft.c',
   'indexing.c',

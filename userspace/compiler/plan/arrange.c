@@ -16,7 +16,7 @@ struct arrangement {
 
 static bool has_domain(const struct tsr_step *step)
 {
-	return step->op >= TSR_ISA_COPY && step->op < TSR_ISA_NUM_OPS;
+	return step->op >= TSR_ISA_COPY && step->op < TSR_ISA_NUM_OPS && step->op != TSR_ISA_FACTOR;
 }
 
 /* Whether the operand's indices have the step's domain. All others are scalars. */

@@ -70,6 +70,7 @@ struct tsr_step {
 	struct tsr_step *target; /* of a JUMP, a BRANCH or a COMPOSITE */
 	const struct tsr_op *composite; /* whose name and attributes a COMPOSITE has */
 	struct tsr_step *loop_end; /* of a loop's first LABEL: the JUMP back to it */
+	uint8_t factoring; /* of a FACTOR */
 	uint32_t channel; /* a binding */
 	struct tsr_location location;
 

@@ -14,7 +14,7 @@ const char *const tsr_step_names[TSR_STEP_COUNT] = {
 	[TSR_ISA_SORT] = "sort",	 [TSR_ISA_FFT] = "fft",
 	[TSR_STEP_MOVE] = "move",	 [TSR_STEP_KEEP] = "keep",
 	[TSR_STEP_LABEL] = "label",	 [TSR_ISA_COMPOSITE] = "composite",
-	[TSR_ISA_EXCHANGE] = "exchange",
+	[TSR_ISA_EXCHANGE] = "exchange", [TSR_ISA_FACTOR] = "factor",
 };
 
 const char *const tsr_vop_names[TSR_VOP_NUM_CODES] = {

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include <tessera/isa_factor.h>
+
 #include "compiler/plan/print.h"
 #include "compiler/program/store.h"
 
@@ -135,6 +137,8 @@ static void print_instruction(FILE *out, const struct tsr_program *program,
 	fputs(tsr_step_names[instr->op], out);
 	if (instr->op >= TSR_ISA_RECEIVE && instr->op <= TSR_ISA_AWAIT)
 		print_binding(out, program, instr->target);
+	if (instr->op == TSR_ISA_FACTOR && tsr_isa_factor_form(instr->type))
+		fprintf(out, " %s", tsr_isa_factor_form(instr->type)->name);
 	if (instr->op == TSR_ISA_COMPOSITE)
 		print_composite(out, code->vops + instr->first_vop, instr->num_vops);
 	for (unsigned int i = 0; i < count; i++) {

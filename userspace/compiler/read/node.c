@@ -10,6 +10,7 @@
 #include "compiler/read/entries.h"
 
 #define MAX_LIST (2 * TSR_IR_MAX_RANK) /* padding is the longest */
+#define MAX_CONFIG 256
 
 struct int_list {
 	int count;
@@ -135,6 +136,10 @@ void tsr_node_set(struct tsr_module *module, struct tsr_op *op, enum tsr_attr_ke
 		[TSR_ATTR_KIND_ENTRIES] = "a dictionary",
 	};
 
+	/* It may be anything, and only a short string matters to any call that is known. */
+	if (key == TSR_ATTR_BACKEND_CONFIG && (value->kind != TSR_NODE_STRING || !*value->string ||
+					       strnlen(value->string, MAX_CONFIG + 1) > MAX_CONFIG))
+		return;
 	if (!convert(module, op, key, value))
 		tsr_raise_at(module, &op->location, TSR_INVALID, "%s: %s should be %s",
 			     tsr_op_name(op), tsr_attr_table[key].name,

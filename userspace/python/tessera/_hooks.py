@@ -15,7 +15,7 @@ import jax.numpy as jnp
 from jax import lax
 from jax.interpreters import mlir
 
-from tessera import _feeds, _linalg
+from tessera import _factor, _feeds, _linalg
 
 PLATFORM = "tessera"
 
@@ -115,19 +115,42 @@ def _checks() -> None:
     mlir.register_lowering(checkify.check_p, rule, platform=PLATFORM)
 
 
-def _lower_as(primitive: Any, function: Callable[..., Any]) -> None:
-    rule = mlir.lower_fun(function, multiple_results=primitive.multiple_results)
+def _lower_as(primitive: Any, direct: Callable[..., Any], loops: Callable[..., Any]) -> None:
+    general = mlir.lower_fun(loops, multiple_results=primitive.multiple_results)
+
+    def rule(ctx: Any, *operands: Any, **options: Any) -> Any:
+        return direct(ctx, *operands, **options) or general(ctx, *operands, **options)
+
     mlir.register_lowering(primitive, rule, platform=PLATFORM)
 
 
 def _linear_algebra() -> None:
     from jax._src.lax import linalg
 
-    _lower_as(linalg.lu_p, _linalg.lu)
-    _lower_as(linalg.geqrf_p, _linalg.geqrf)
-    _lower_as(linalg.householder_product_p, _linalg.householder_product)
-    _lower_as(linalg.eigh_p, _linalg.eigh)
-    _lower_as(linalg.svd_p, _linalg.svd)
+    _lower_as(linalg.lu_p, _factor.lu, _linalg.lu)
+    _lower_as(linalg.geqrf_p, _factor.geqrf, _linalg.geqrf)
+    _lower_as(
+        linalg.householder_product_p, _factor.householder_product, _linalg.householder_product
+    )
+    _lower_as(linalg.eigh_p, _factor.eigh, _linalg.eigh)
+    _lower_as(linalg.svd_p, _factor.svd, _linalg.svd)
+
+
+def _quick_solves() -> None:
+    from jax._src.lax import linalg
+
+    _lower_as(
+        linalg.lu_pivots_to_permutation_p,
+        _factor.lu_pivots_to_permutation,
+        linalg._generic_lu_pivots_to_permutation,
+    )
+    _lower_as(linalg.tridiagonal_solve_p, _factor.tridiagonal_solve, linalg._tridiagonal_solve_jax)
+
+
+def _exporting_calls() -> None:
+    from jax._src.export import _export
+
+    _export._CUSTOM_CALL_TARGETS_GUARANTEED_STABLE.update(_factor.CALLS)
 
 
 def _approximate_top_k() -> None:
@@ -179,6 +202,8 @@ _FEATURES: dict[str, Callable[[], object]] = {
     "ordered callbacks after one has failed": _recovery,
     "checkify.debug_check": _checks,
     "QR, eigh and SVD": _linear_algebra,
+    "quick lu_solve and tridiagonal_solve": _quick_solves,
+    "jax.export of factorisations": _exporting_calls,
     "approx_max_k": _approximate_top_k,
     "pbroadcast": _broadcast,
     "several devices": _partitioning,

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
-"""The factorisations that StableHLO has no operation for, as loops that run on the device.
+"""Factorisations as loops, for the matrices that the device's instruction does not take.
 
-The public functions have the arguments and results of the JAX primitives that they are named for.
+Most public functions have the arguments and results of the JAX primitives that they are named for.
 """
 
 import functools
@@ -37,7 +37,7 @@ def _batched(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _adjoint(a: Array) -> Array:
-    return jnp.conj(a.T)
+    return jnp.conj(a.mT)
 
 
 def _scale_of(a: Array) -> Array:
@@ -131,19 +131,15 @@ def geqrf(a: Array) -> tuple[Array, Array]:
     return a, taus
 
 
-def _apply_reflectors(reflectors: Array, taus: Array, a: Array) -> Array:
-    rows = jnp.arange(reflectors.shape[0])
+@_batched
+def householder_product(reflectors: Array, taus: Array) -> Array:
+    rows, a = jnp.arange(len(reflectors)), jnp.eye(*reflectors.shape, dtype=reflectors.dtype)
 
     def apply(step: Array, a: Array) -> Array:
         j = taus.size - 1 - step
         return _reflect(a, jnp.where(rows > j, reflectors[:, j], rows == j), taus[j])
 
     return lax.fori_loop(0, taus.size, apply, a) if taus.size else a
-
-
-@_batched
-def householder_product(a: Array, taus: Array) -> Array:
-    return _apply_reflectors(a, taus, jnp.eye(*a.shape, dtype=a.dtype))
 
 
 def _rotation(first: Array, second: Array, coupling: Array) -> tuple[Array, Array]:
@@ -226,21 +222,45 @@ def eigh(
     return _spoil_unless(jnp.all(jnp.isfinite(a)), _adjoint(w[order]), values[order])
 
 
-def _tall_svd(a: Array, columns: int) -> tuple[Array, Array, Array]:
-    m, n = a.shape
+@_batched
+def _square_svd(a: Array) -> list[Array]:
+    if not a.size:
+        return [jnp.real(jnp.diagonal(a)), a, a]
     scale = _scale_of(a)
-    reflectors, taus = geqrf(a / scale)
-    rows, vh = _jacobi(_adjoint(jnp.triu(reflectors[:n])), two_sided=False)
+    rows, vh = _jacobi(_adjoint(a / scale), two_sided=False)
     lengths = jnp.sqrt(jnp.sum(jnp.abs(rows) ** 2, 1))
     order = jnp.argsort(-lengths)
     # Dividing by the lengths would fail where they are zero; QR completes the basis there.
-    inner, inner_taus = geqrf(_adjoint(rows[order]))
-    u = householder_product(inner, inner_taus) * jnp.where(jnp.diagonal(inner).real < 0, -1, 1)
-    u = _apply_reflectors(reflectors, taus, jnp.eye(m, columns, dtype=a.dtype).at[:n, :n].set(u))
-    return lengths[order] * scale, u, vh[order]
+    inner, taus = geqrf(_adjoint(rows[order]))
+    u = householder_product(inner, taus) * jnp.where(jnp.diagonal(inner).real < 0, -1, 1)
+    return _spoil_unless(jnp.all(jnp.isfinite(a)), lengths[order] * scale, u, vh[order])
 
 
-@_batched
+def svd_from_square(
+    square: Callable[[Array], Any],
+    a: Array,
+    full_matrices: bool,
+    compute_uv: bool,
+    subset_by_index: tuple[int, int] | None,
+) -> list[Array]:
+    """The SVD of any matrices, from QR and a function that gives that of square ones."""
+    wide = a.shape[-2] < a.shape[-1]
+    tall = _adjoint(a) if wide else a
+    m, n = tall.shape[-2:]
+    if m == n:
+        values, u, vh = square(tall)
+    else:
+        q, r = lax.linalg.qr(tall, full_matrices=full_matrices and compute_uv)
+        values, u, vh = square(r[..., :n, :])
+        u = jnp.concatenate([jnp.matmul(q[..., :n], u, precision="highest"), q[..., n:]], -1)
+    if subset_by_index not in (None, (0, n)):
+        kept = slice(*subset_by_index or ())
+        values, u, vh = values[..., kept], u[..., kept], vh[..., kept, :]
+    if wide:
+        u, vh = _adjoint(vh), _adjoint(u)
+    return [values, u, vh] if compute_uv else [values]
+
+
 def svd(
     a: Array,
     *,
@@ -249,18 +269,4 @@ def svd(
     subset_by_index: tuple[int, int] | None,
     **_: Any,
 ) -> list[Array]:
-    wide = a.shape[0] < a.shape[1]
-    tall = _adjoint(a) if wide else a
-    m, n = tall.shape
-    columns = m if full_matrices else n
-    if n:
-        values, u, vh = _tall_svd(tall, columns)
-    else:
-        values, u, vh = jnp.real(jnp.diagonal(a)), jnp.eye(m, columns, dtype=a.dtype), tall[:0]
-    if subset_by_index not in (None, (0, n)):
-        kept = slice(*subset_by_index or ())
-        values, u, vh = values[kept], u[:, kept], vh[kept]
-    if wide:
-        u, vh = _adjoint(vh), _adjoint(u)
-    results = (values, u, vh) if compute_uv else (values,)
-    return _spoil_unless(jnp.all(jnp.isfinite(a)), *results)
+    return svd_from_square(_square_svd, a, full_matrices, compute_uv, subset_by_index)

@@ -15,6 +15,7 @@ import numpy as np
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import stablehlo
 
+from tessera import _factor
 from tessera._partition.moves import ADD, shape_of
 
 Labels = Sequence[Hashable]
@@ -233,6 +234,17 @@ def whole(op: Any, shapes: Shapes) -> Rule:
     return Rule([[None] * len(s) for s in shapes], [[None] * len(s) for s in results])
 
 
+def batch_rank(op: Any) -> int | None:
+    """How many dimensions a call of a factorisation has for its batch; None for any other call."""
+    own = _factor.CALLS.get(op.attributes["call_target_name"].value)
+    return None if own is None else len(shape_of(op.operands[0])) - own
+
+
+def _custom_call(op: Any, shapes: Shapes) -> Rule:
+    rank = batch_rank(op)
+    return whole(op, shapes) if rank is None else _all_but(op, shapes, (rank, rank + 1))
+
+
 _ELEMENTWISE = {
     "stablehlo": """
         abs add all_reduce and atan2 cbrt ceil clamp collective_permute compare complex convert
@@ -257,6 +269,7 @@ RULES: dict[str, Callable[[Any, Shapes], Rule]] = {
     "stablehlo.cholesky": lambda op, shapes: _all_but_last(op, shapes, 2),
     "stablehlo.concatenate": _along_dimension,
     "stablehlo.convolution": _convolution,
+    "stablehlo.custom_call": _custom_call,
     "stablehlo.dot_general": _dot,
     "stablehlo.dynamic_slice": _slice,
     "stablehlo.dynamic_update_slice": lambda op, s: _all_but(op, s, _differing(s[0], s[1])),

@@ -65,9 +65,32 @@ def _explain_chlo(module: Any) -> None:
     module.operation.walk(note)
 
 
+def _explain_factorings(module: Any) -> None:
+    """Only the batch of a factorisation can be cut, so every other dimension stands alone."""
+
+    def note(op: Any) -> Any:
+        rank = rules.batch_rank(op) if op.name == "stablehlo.custom_call" else None
+        if rank is None:
+            return ir.WalkResult.ADVANCE
+        sizes = list(op.operands[0].type.shape[:rank])
+
+        def mapping(value: Any) -> Any:
+            own = value.type.shape[rank:]
+            factors = [*range(rank), *range(len(sizes), len(sizes) + len(own))]
+            sizes.extend(own)
+            return sdy.TensorMappingAttr.get([sdy.DimMappingAttr.get([f]) for f in factors])
+
+        operands, results = ([*map(mapping, side)] for side in (op.operands, op.results))
+        op.attributes[RULE] = sdy.OpShardingRuleAttr.get(sizes, operands, results, is_custom=True)
+        return ir.WalkResult.ADVANCE
+
+    module.operation.walk(note)
+
+
 def propagate(module: Any) -> None:
     _open_composites(module)
     _explain_chlo(module)
+    _explain_factorings(module)
     run(module, "sdy-propagation-pipeline")
 
 
