@@ -124,11 +124,15 @@ enum tsr_fw_outcome tsr_fw_run_job(struct tsr_fw_run *run, struct tsr_fw_budget 
 	const struct tsr_job *job = run->job;
 
 	for (; run->phase < job->num_phases; run->phase++) {
-		if (tsr_job_slices(job, run->phase) > 1)
-			return budget->strict ? TSR_FW_YIELDED : TSR_FW_FORKED;
-		if (!tsr_fw_spend(budget, job->cost))
+		uint32_t count = tsr_job_slices(job, run->phase);
+
+		/* A borrowed thread does a short phase alone, sooner than another could wake. */
+		if (count > 1 && !budget->strict)
+			return TSR_FW_FORKED;
+		if (!tsr_fw_spend(budget, (uint64_t)count * job->cost))
 			return TSR_FW_YIELDED;
-		tsr_fw_run_slice(run, 0, budget->scratch, false);
+		for (uint32_t i = 0; i < count; i++)
+			tsr_fw_run_slice(run, i, budget->scratch, i > 0);
 	}
 	return TSR_FW_DONE;
 }

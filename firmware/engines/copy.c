@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* The stock engine for COPY. */
-#include "engines/matrix.h"
+#include "engines/slicing.h"
 #include "engines/stock.h"
 
-#define SLICE_BYTES (256 << 10)
-#define SLICE_STRIDED 16384 /* elements, where they are moved singly or in short runs */
-#define SQUARE_LANES 128
+#define COST_OF_BYTE 3
+#define COST_STRIDED 32 /* of an element that is moved singly or in a short run */
+#define SQUARE_SIDE 128
+#define LEAST_LANES 64
 
 struct copy_plan {
 	const struct tsr_simd *simd;
@@ -35,8 +36,9 @@ enum tsr_verdict tsr_engine_copy(const struct tsr_engines *engines, struct tsr_t
 {
 	const struct tsr_isa_dim *dims = tsr_task_dims(task, task->operands);
 	struct copy_plan *plan = tsr_fw_arena_alloc(task->arena, sizeof(*plan));
-	int64_t size = tsr_elements[task->operands->type].size, elements;
+	int64_t size = tsr_elements[task->operands->type].size, cost;
 	struct tsr_group lines, lanes;
+	struct tsr_tile slice;
 	bool square = tsr_group_split(task, task->operands, 2, 1, &lines, &lanes), fast;
 
 	if (!plan || !tsr_matrix_init(&plan->from, task, &task->operands[0], &lines, &lanes) ||
@@ -48,13 +50,11 @@ enum tsr_verdict tsr_engine_copy(const struct tsr_engines *engines, struct tsr_t
 
 	fast = plan->to.lanes.stride == size && plan->all.lanes >= TSR_CHUNK && !plan->from.iota &&
 	       (plan->from.lanes.stride == size || plan->from.lanes.stride == 0);
-	elements = fast ? SLICE_BYTES / size : SLICE_STRIDED;
-	plan->lanes = tsr_even_piece(plan->all.lanes,
-				     square ? tsr_most(SQUARE_LANES, elements / plan->all.lines) :
-					      elements,
-				     tsr_least(plan->all.lanes, 64));
-	plan->lines = tsr_even_piece(plan->all.lines, elements / plan->lanes,
-				     square ? tsr_least(plan->all.lines, TSR_CHUNK) : 1);
+	cost = fast ? COST_OF_BYTE * size : COST_STRIDED;
+	slice = tsr_first_slice(&plan->all, tsr_slices_for(&plan->all, cost),
+				square ? SQUARE_SIDE : 1, square ? SQUARE_SIDE : LEAST_LANES);
+	plan->lines = slice.lines;
+	plan->lanes = slice.lanes;
 
 	job->run = run_copy;
 	job->plan = plan;

@@ -215,8 +215,8 @@ void tsr_frame_run(const struct tsr_frame *frame, const struct tsr_tile *tile, u
 			continue;
 		part = extent_of(step, tile);
 		if (step->kind == TSR_STEP_MAP && step->chain && run_chain(frame, step, &part)) {
-			value += step->chain->length - 1;
-			step += step->chain->length - 1;
+			value += step->chain->steps - 1;
+			step += step->chain->steps - 1;
 		} else if (step->kind == TSR_STEP_MAP) {
 			place_result(frame, step, &part, value);
 			step->map(value, &values[step->from[0]], &values[step->from[1]],

@@ -178,16 +178,13 @@ static void share_slots(struct tsr_kernel *kernel, const uint16_t *last_use, uin
 static void count_busy_slots(struct tsr_kernel *kernel, const struct tsr_kernel_source *source,
 			     uint16_t *busy)
 {
-	const struct tsr_link *link = NULL;
-
 	memset(busy, 0, kernel->num_slots * sizeof(*busy));
 	for (uint32_t i = 0; i < kernel->num_steps; i++) {
 		const struct tsr_step *step = &kernel->steps[i];
 		bool written = step->kind == TSR_STEP_LOOKUP;
 
 		if (step->kind == TSR_STEP_MAP) {
-			link = step->chain ? step->chain->links : step->continues ? link + 1 : NULL;
-			written = step->operand == TSR_NO_OPERAND && (!link || link->result == i);
+			written = step->operand == TSR_NO_OPERAND && !step->unwritten;
 		} else if (step->kind == TSR_STEP_LOAD) {
 			const struct tsr_matrix *matrix = &source->matrices[step->operand];
 
@@ -222,7 +219,7 @@ bool tsr_kernel_compile(struct tsr_kernel *kernel, const struct tsr_simd *simd,
 	work_in_place(kernel, source, last_use);
 	tsr_kernel_find_chains(kernel);
 	share_slots(kernel, last_use, spare);
-	linked = tsr_kernel_make_chains(kernel, arena, last_use);
+	linked = tsr_kernel_make_chains(kernel, arena, last_use, spare);
 	if (linked)
 		count_busy_slots(kernel, source, spare);
 

@@ -8,14 +8,11 @@
 
 #include "engines/chain.h"
 #include "engines/matrix.h"
+#include "engines/slicing.h"
 
 /* A frame takes at most this much from the start of the scratch memory. */
 #define TSR_FRAME_SIZE ((size_t)5 << 18)
 #define TSR_FRAME_SPILLS ((int64_t)TSR_SPILLS * TSR_SPILL_SIZE)
-
-/* Costs are in sixteenths of a nanosecond. A slice aims at this one. */
-#define TSR_COST_OF_NS 16
-#define TSR_SLICE_COST ((int64_t)40000 * TSR_COST_OF_NS)
 
 enum tsr_along {
 	TSR_ALONG_LINES = 1,
@@ -63,6 +60,8 @@ struct tsr_step {
 	uint8_t level; /* the passes that must end before its value is known */
 	uint8_t operand; /* what it loads or stores; for a map, an output that it may write itself */
 	uint8_t link; /* its operation in a chain */
+	uint8_t uses; /* the steps that read it, up to 255 */
+	bool unwritten; /* its chain keeps it out of its register */
 	bool continues; /* the chain of the step before */
 	bool lone; /* only one operation uses it */
 	bool may_repeat; /* a load that varies along lanes, but not within most tiles */

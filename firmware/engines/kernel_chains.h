@@ -16,6 +16,6 @@ void tsr_kernel_find_chains(struct tsr_kernel *kernel);
 
 /* Once the steps have slots. False if memory ran out. */
 bool tsr_kernel_make_chains(struct tsr_kernel *kernel, struct tsr_fw_arena *arena,
-			    const uint16_t *last_use);
+			    const uint16_t *last_use, uint16_t *spare);
 
 #endif

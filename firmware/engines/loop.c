@@ -219,20 +219,34 @@ static void run_segments(const void *data, const struct tsr_slice *slice)
 	exchange(plan, &frame, slice->workspace, &rows, pass + 1, SAVE_PART);
 }
 
-static void size_elementwise(struct loop_plan *plan, int64_t capacity, bool square)
+/* Whether a few lines all read the same lanes of an operand, which is then best read just once. */
+static bool lines_share_input(const struct loop_plan *plan, unsigned int count)
 {
-	int64_t budget = tsr_most(TSR_SLICE_COST / plan->kernel.cost, 1), lanes = capacity;
+	for (unsigned int i = 0; i < count && plan->all.lines <= TSR_FEW_LINES; i++) {
+		if (!tsr_axis_varies(&plan->matrices[i].lines) && plan->matrices[i].lanes.stride)
+			return true;
+	}
+	return false;
+}
 
-	if (square)
-		lanes = tsr_least(capacity, tsr_most(SQUARE_LANES, capacity / plan->all.lines));
-	plan->tile_lanes = tsr_even_piece(plan->all.lanes, lanes, TSR_CHUNK);
-	plan->tile_lines = tsr_least(capacity / plan->tile_lanes, plan->all.lines);
-	if (square && plan->tile_lines > TSR_CHUNK && plan->tile_lines < plan->all.lines)
-		plan->tile_lines -= plan->tile_lines % TSR_CHUNK;
-	plan->slice_lanes =
-		tsr_even_piece(plan->all.lanes, budget / plan->tile_lines, plan->tile_lanes);
-	plan->slice_lines =
-		tsr_even_piece(plan->all.lines, budget / plan->slice_lanes, plan->tile_lines);
+/* A tile has at least @least_lanes, if there are so many, and beyond that takes lines first. */
+static void size_elementwise(struct loop_plan *plan, int64_t capacity, int64_t least_lanes)
+{
+	int64_t slices = tsr_slices_for(&plan->all, plan->kernel.cost);
+	int64_t lanes =
+		tsr_within(capacity / plan->all.lines, tsr_least(least_lanes, capacity), capacity);
+	int64_t lines = capacity / tsr_even_piece(plan->all.lanes, lanes, TSR_CHUNK);
+	bool tall = lanes < capacity && lanes < plan->all.lanes;
+	struct tsr_tile slice;
+
+	if (tall && lines > TSR_CHUNK && lines < plan->all.lines)
+		lines -= lines % TSR_CHUNK;
+	slice = tsr_first_slice(&plan->all, slices, tall ? lines : 1, SQUARE_LANES);
+	plan->slice_lines = slice.lines;
+	plan->slice_lanes = slice.lanes;
+	plan->tile_lanes = tsr_even_piece(slice.lanes, lanes, TSR_CHUNK);
+	plan->tile_lines = tall ? tsr_least(lines, slice.lines) :
+				  tsr_even_piece(slice.lines, capacity / plan->tile_lanes, 1);
 }
 
 static void size_row_tile(struct loop_plan *plan, int64_t capacity)
@@ -262,19 +276,29 @@ static void size_row_tile(struct loop_plan *plan, int64_t capacity)
 static void size_rows(struct loop_plan *plan, int64_t capacity)
 {
 	int64_t budget = tsr_most(TSR_SLICE_COST / plan->kernel.cost, 1), group, rows;
+	int64_t slices = tsr_slices_for(&plan->all, plan->kernel.cost);
 	struct tsr_tile tile = orient(plan, plan->all), slice;
+	bool whole;
 
 	plan->rows = tile.lines;
 	plan->length = tile.lanes;
 	size_row_tile(plan, capacity);
+	plan->tile_rows = tsr_least(
+		plan->tile_rows, tsr_share_of(plan->rows, slices,
+					      plan->kernel.row == TSR_ALONG_LANES ? 1 : TSR_CHUNK));
 	plan->groups = tsr_pieces(plan->rows, plan->tile_rows);
 	group = tsr_times(plan->tile_rows, plan->length);
-	if (group <= budget * (plan->groups >= 4 ? 8 : 2) / plan->kernel.num_passes) {
+	if (plan->groups > 1)
+		whole = group <= budget * (plan->groups >= 4 ? 8 : 2) / plan->kernel.num_passes;
+	else
+		whole = tsr_times(group, plan->kernel.cost) <
+			TSR_SHARED_COST * plan->kernel.num_passes;
+	if (whole) {
 		plan->segment = plan->length;
-		rows = tsr_even_piece(plan->rows, budget / plan->length, plan->tile_rows);
+		rows = tsr_share_of(plan->rows, slices, plan->tile_rows);
 	} else {
-		plan->segment =
-			tsr_even_piece(plan->length, budget / plan->tile_rows, plan->tile_length);
+		plan->segment = tsr_share_of(plan->length, tsr_pieces(slices, plan->groups),
+					     plan->tile_length);
 		rows = plan->tile_rows;
 	}
 	plan->segments = tsr_pieces(plan->length, plan->segment);
@@ -297,7 +321,8 @@ static enum tsr_verdict make_job(const struct loop_plan *plan, struct tsr_task *
 
 	job->plan = plan;
 	job->run = plan->tile_length >= plan->length ? run_whole : run_passes;
-	if (plan->tile_lines >= plan->all.lines && plan->tile_lanes >= plan->all.lanes)
+	if (slices == 1 && plan->tile_lines >= plan->all.lines &&
+	    plan->tile_lanes >= plan->all.lanes)
 		job->run = run_tile;
 	if (plan->segments > 1) {
 		if (tsr_times(plan->segments, kernel->num_reductions) > MAX_PARTS)
@@ -382,8 +407,11 @@ enum tsr_verdict tsr_engine_loop(const struct tsr_engines *engines, struct tsr_t
 		capacity = tsr_least(capacity, STREAM_TILE);
 	if (axes.row)
 		size_rows(plan, capacity);
+	else if (axes.square)
+		size_elementwise(plan, capacity, SQUARE_LANES);
 	else
-		size_elementwise(plan, capacity, axes.square);
+		size_elementwise(plan, capacity,
+				 lines_share_input(plan, count) ? WIDE_LANES : capacity);
 	find_runs(plan, count);
 	tsr_kernel_fit(&plan->kernel, plan->tile_lines, plan->tile_lanes);
 	return make_job(plan, task, job);

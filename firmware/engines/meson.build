@@ -49,9 +49,12 @@ if get_option('debug')
   simd_args += '-g1'
 endif
 
+# Instrumenting every unrolled copy of a loop takes minutes, and shows nothing new.
+if get_option('b_sanitize') != 'none'
+  simd_args += '-DUNROLL='
+endif
 if get_option('fuzz')
-  # Instrumenting every unrolled copy of a loop takes minutes, and shows a fuzzer nothing new.
-  simd_args += ['-DUNROLL=', '-fno-sanitize-coverage=trace-cmp']
+  simd_args += '-fno-sanitize-coverage=trace-cmp'
 endif
 
 simd_variants = {'baseline': ['-DTSR_VECTOR_SIZE=16']}

@@ -5,18 +5,38 @@
  */
 #include "engines/simd/plain.h"
 
-/* Both banks, and a few temporaries, must fit in the registers. */
-#define WIDEST (TSR_VECTOR_SIZE == 64 ? 8 : 6)
+/* A block, and a few temporaries, must fit in the registers. */
+#define WIDEST (TSR_VECTOR_SIZE == 64 ? 16 : 12)
+#define NARROW 4 /* or fewer vectors are not worth a branch on how an operand lies */
 #define VECTORS(count) ((int64_t)(count)*TSR_VECTOR_SIZE)
 #define EACH UNROLL for (int i = 0; i < count; i++)
 
-_Static_assert(VECTORS(WIDEST) <= TSR_SPILL_SIZE, "a block does not fit in a spill");
+/*
+ * Each vector is finished in its turn. A compiler that is free to reorder them loads all the
+ * operands first, runs out of registers, and goes through the stack.
+ */
+#ifdef X86
+#define SETTLE(vector) __asm__ volatile("" : "+v"(vector) : : "memory")
+#else
+#define SETTLE(vector) ((void)0)
+#endif
+#define HOLD(expression)                      \
+	EACH                                  \
+	{                                     \
+		SETTLE(held[i]);              \
+		held[i] = (vf32)(expression); \
+		SETTLE(held[i]);              \
+	}
+#define HELD ((vu32)held[i])
 
 enum {
 	BEFORE_PLAIN = TSR_LINK_PLAIN - 1,
 #define NAME(name, type, form, expression) DO_##name,
-	PLAIN_OPERATIONS(NAME)
+	PLAIN_OPERATIONS(NAME) AFTER_PLAIN
 };
+
+_Static_assert(VECTORS(WIDEST) <= TSR_SPILL_SIZE, "a block does not fit in a spill");
+_Static_assert((int)AFTER_PLAIN < (int)TSR_LINK_REVERSED, "too many operations for a byte");
 
 struct block {
 	const struct tsr_grid *values;
@@ -26,43 +46,55 @@ struct block {
 	int64_t shift; /* bytes from the first half to the second */
 };
 
-/* Where the two halves of a block are. The second is NULL if one vector stands for all. */
+/* Where the two halves of a block are. @step is zero if one vector stands for all, and else one. */
 struct halves {
 	vu32 *first;
 	vu32 *second;
+	int64_t step;
 };
 
 INLINE struct halves locate(const struct block *block, uint16_t place, int count)
 {
-	const struct tsr_grid *grid = &block->values[place % TSR_SPILLED];
+	const struct tsr_grid *grid;
 	char *at;
 
 	if (place >= TSR_SPILLED) {
 		at = block->spills + (size_t)(place - TSR_SPILLED) * TSR_SPILL_SIZE;
-		return (struct halves){ (vu32 *)at, (vu32 *)at + count / 2 };
+		return (struct halves){ (vu32 *)at, (vu32 *)at + count / 2, 1 };
 	}
+	grid = &block->values[place];
 	at = grid->at + block->line * grid->line;
 	if (!grid->lane)
-		return (struct halves){ (vu32 *)at, NULL };
+		return (struct halves){ (vu32 *)at, (vu32 *)at, 0 };
 	at += block->start;
-	return (struct halves){ (vu32 *)at, (vu32 *)(at + block->shift) };
+	return (struct halves){ (vu32 *)at, (vu32 *)(at + block->shift), 1 };
 }
 
 INLINE vu32 *vector_of(struct halves halves, int i, int count)
 {
-	return i < count / 2 ? halves.first + i : halves.second + (i - count / 2);
+	int64_t step = count > NARROW ? 1 : halves.step;
+
+	return i < count / 2 ? halves.first + i * step : halves.second + (i - count / 2) * step;
 }
 
-INLINE void load(vu32 *bank, const struct block *block, uint16_t place, int count)
-{
-	struct halves from = locate(block, place, count);
-
-	if (from.second) {
-		EACH bank[i] = *vector_of(from, i, count);
-	} else {
-		EACH bank[i] = *from.first;
-	}
-}
+/* Runs the statements with OF(@name) as vector i of the operand at @place. */
+#define WITH(name, place, ...)                                                   \
+	do {                                                                     \
+		const struct halves name##_halves = locate(block, place, count); \
+                                                                                 \
+		if (count > NARROW && !name##_halves.step) {                     \
+			const vu32 name##_all = *name##_halves.first;            \
+			const bool name##_repeats = true;                        \
+                                                                                 \
+			__VA_ARGS__;                                             \
+		} else {                                                         \
+			const vu32 name##_all = { 0 };                           \
+			const bool name##_repeats = false;                       \
+                                                                                 \
+			__VA_ARGS__;                                             \
+		}                                                                \
+	} while (0)
+#define OF(name) (name##_repeats ? name##_all : *vector_of(name##_halves, i, count))
 
 INLINE vu32 rotated(vu32 value, uint32_t by)
 {
@@ -84,98 +116,143 @@ INLINE vu32 selected(vu32 condition, vu32 then, vu32 otherwise)
 #endif
 }
 
-INLINE void select_with_third(const struct tsr_link *link, const struct block *block, vu32 *first,
-			      const vu32 *second, int count)
-{
-	struct halves third = locate(block, link->third, count);
-
-#define THIRD (*(third.second ? vector_of(third, i, count) : third.first))
-	if (link->operation == TSR_LINK_SELECT_BY) {
-		EACH first[i] = selected(THIRD, first[i], second[i]);
-	} else if (link->operation == TSR_LINK_SELECT_THEN) {
-		EACH first[i] = selected(first[i], THIRD, second[i]);
-	} else {
-		EACH first[i] = selected(first[i], second[i], THIRD);
+#define OPERATION(name, type, form, expression)                        \
+	INLINE vu32 name##_of(vu32 x, vu32 y)                          \
+	{                                                              \
+		type a = (type)x, b __attribute__((unused)) = (type)y; \
+                                                                       \
+		return (vu32)(expression);                             \
 	}
-}
 
-INLINE void compute(const struct tsr_link *link, const struct block *block, vu32 *first,
-		    const vu32 *second, int count)
+PLAIN_OPERATIONS(OPERATION)
+
+#define WITH_NONE(code, expression) \
+	case code:                  \
+		HOLD(expression);   \
+		break;
+#define WITH_ONE(code, expression)                       \
+	case code:                                       \
+		WITH(b, link->second, HOLD(expression)); \
+		break;
+#define WITH_TWO(code, expression)                                             \
+	case code:                                                             \
+		WITH(b, link->second, WITH(c, link->third, HOLD(expression))); \
+		break;
+
+#define CASE_UNARY(name) WITH_NONE(DO_##name, name##_of(HELD, HELD))
+#define CASE_COMMUTES(name) WITH_ONE(DO_##name, name##_of(HELD, OF(b)))
+#define CASE_BINARY(name)   \
+	CASE_COMMUTES(name) \
+	WITH_ONE(DO_##name + TSR_LINK_REVERSED, name##_of(OF(b), HELD))
+#define CASE(name, type, form, expression) CASE_##form(name)
+
+#define PRODUCTS(first, t)                                                                         \
+	WITH_TWO((first) + TSR_LINK_PLUS_PRODUCT, add_##t##_of(HELD, mul_##t##_of(OF(b), OF(c))))  \
+	WITH_TWO((first) + TSR_LINK_MINUS_PRODUCT, sub_##t##_of(HELD, mul_##t##_of(OF(b), OF(c)))) \
+	WITH_TWO((first) + TSR_LINK_PRODUCT_MINUS, sub_##t##_of(mul_##t##_of(OF(b), OF(c)), HELD)) \
+	WITH_NONE((first) + TSR_LINK_SQUARE, mul_##t##_of(HELD, HELD))
+
+INLINE void compute(const struct tsr_link *link, const struct block *block, vf32 *held, int count)
 {
-	switch (__builtin_expect(link->operation, DO_mul_f32)) {
-#define CASE(name, type, form, expression)                                                    \
-	case DO_##name:                                                                       \
-		EACH                                                                          \
-		{                                                                             \
-			type a = (type)first[i], b __attribute__((unused)) = (type)second[i]; \
-                                                                                              \
-			first[i] = (vu32)(expression);                                        \
-		}                                                                             \
-		break;
+	struct halves aside;
+
+	switch (link->operation) {
 		PLAIN_OPERATIONS(CASE)
-	case TSR_LINK_ROTATE:
-		EACH first[i] = rotated(first[i], link->third);
-		break;
+		PRODUCTS(TSR_LINK_F32_PRODUCTS, f32)
+		PRODUCTS(TSR_LINK_F64_PRODUCTS, f64)
+		WITH_TWO(TSR_LINK_SELECT_BY, selected(HELD, OF(b), OF(c)))
+		WITH_TWO(TSR_LINK_SELECT_THEN, selected(OF(b), HELD, OF(c)))
+		WITH_TWO(TSR_LINK_SELECT_ELSE, selected(OF(b), OF(c), HELD))
+		WITH_NONE(TSR_LINK_ROTATE, rotated(HELD, link->third))
 	default:
-		select_with_third(link, block, first, second, count);
+		aside = locate(block, link->result | TSR_SPILLED, count);
+		WITH(b, link->second, EACH aside.first[i] = HELD + OF(b));
 	}
 }
 
 INLINE void run_block(const struct tsr_chain *chain, const struct block *block, int count)
 {
-	vu32 first[WIDEST], second[WIDEST];
+	const struct tsr_link *link = chain->links, *end = link + chain->length;
+	vf32 held[WIDEST];
 
-	EACH first[i] = second[i] = (vu32){ 0 };
-	for (const struct tsr_link *link = chain->links, *end = link + chain->length; link < end;
-	     link++) {
-		if (link->flags & TSR_LINK_SWAP) {
-			EACH
-			{
-				vu32 held = first[i];
+	while (link < end) {
+		WITH(a, link->first, EACH held[i] = (vf32)OF(a));
+		do {
+			compute(link, block, held, count);
+			if (link->flags & TSR_LINK_STORE) {
+				struct halves to = locate(block, link->result, count);
 
-				first[i] = second[i];
-				second[i] = held;
+				to.step = 1;
+				EACH *vector_of(to, i, count) = HELD;
 			}
-		}
-		if (link->flags & TSR_LINK_LOAD_FIRST)
-			load(first, block, link->first, count);
-		if (link->flags & TSR_LINK_LOAD_SECOND)
-			load(second, block, link->second, count);
-		else if (link->flags & TSR_LINK_COPY)
-			EACH second[i] = first[i];
-		compute(link, block, first, second, count);
-		if (link->flags & TSR_LINK_STORE) {
-			struct halves to = locate(block, link->result, count);
-
-			EACH *vector_of(to, i, count) = first[i];
-		}
+		} while (++link < end && !(link->flags & TSR_LINK_LOAD));
 	}
+}
+
+/* One function for each width, which has all the registers to itself. */
+#define WIDTH(count)                                                                              \
+	static __attribute__((noinline)) void run_##count(const struct tsr_chain *chain,          \
+							  const struct block *first, int64_t end) \
+	{                                                                                         \
+		struct block block = *first;                                                      \
+                                                                                                  \
+		do                                                                                \
+			run_block(chain, &block, count);                                          \
+		while ((block.start += VECTORS(count)) < end);                                    \
+	}
+
+WIDTH(2)
+WIDTH(4)
+WIDTH(8)
+WIDTH(12)
+#if WIDEST == 16
+WIDTH(16)
+#define run_widest run_16
+#else
+#define run_widest run_12
+#endif
+
+/* One block, of at least a vector and at most the widest. */
+INLINE void run_rest(const struct tsr_chain *chain, struct block *block, int64_t bytes)
+{
+	if (bytes > VECTORS(12)) {
+		block->shift = bytes - VECTORS(WIDEST / 2);
+		run_widest(chain, block, 0);
+	} else if (bytes > VECTORS(8)) {
+		block->shift = bytes - VECTORS(6);
+		run_12(chain, block, 0);
+	} else if (bytes > VECTORS(4)) {
+		block->shift = bytes - VECTORS(4);
+		run_8(chain, block, 0);
+	} else if (bytes > VECTORS(2)) {
+		block->shift = bytes - VECTORS(2);
+		run_4(chain, block, 0);
+	} else {
+		block->shift = bytes - VECTORS(1);
+		run_2(chain, block, 0);
+	}
+	block->start += bytes;
 }
 
 /* Blocks of a line never overlap each other, since a result may replace an operand. */
 void VARIANT(tsr_simd_chain)(const struct tsr_chain *chain, const struct tsr_grid *values,
 			     char *spills, int64_t lines, int64_t bytes)
 {
+	int64_t rest = (int64_t)((uint64_t)bytes % VECTORS(WIDEST));
 	struct block block = { .values = values };
 
 	block.spills = spills;
+	if (rest && rest < VECTORS(1))
+		rest += VECTORS(WIDEST);
 	for (; block.line < lines; block.line++) {
-		int64_t taken;
-
-		for (block.start = 0; block.start < bytes; block.start += taken) {
-			taken = bytes - block.start;
-			if (taken > VECTORS(WIDEST))
-				taken = taken < VECTORS(WIDEST + 1) ? VECTORS(4) : VECTORS(WIDEST);
-			if (taken > VECTORS(4)) {
-				block.shift = taken - VECTORS(WIDEST / 2);
-				run_block(chain, &block, WIDEST);
-			} else if (taken > VECTORS(2)) {
-				block.shift = taken - VECTORS(2);
-				run_block(chain, &block, 4);
-			} else {
-				block.shift = taken - VECTORS(1);
-				run_block(chain, &block, 2);
-			}
-		}
+		block.start = 0;
+		block.shift = VECTORS(WIDEST / 2);
+		if (bytes > rest)
+			run_widest(chain, &block, bytes - rest);
+		block.start = bytes - rest;
+		if (rest > VECTORS(WIDEST))
+			run_rest(chain, &block, VECTORS(WIDEST - 4));
+		if (rest)
+			run_rest(chain, &block, bytes - block.start);
 	}
 }

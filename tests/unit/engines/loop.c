@@ -229,7 +229,7 @@ static void chains_of_any_length_work_in_place(void **state)
 	for (int seed = 0; seed < 300; seed++) {
 		struct rig *rig = rig_start(TSR_ISA_LOOP, seed);
 		bool per_row = seed % 3 == 0;
-		struct shape shape = { 2, { 1 + seed % 5, 1 + seed } };
+		struct shape shape = { 2, { 1 + seed % 5, 1 + seed + seed / 290 * 220 } };
 		struct draft draft = { .rig = rig };
 		int type = (int)rig_below(rig, TSR_NUM_VECTOR_TYPES), last = 0;
 		struct tsr_isa_view *first;
