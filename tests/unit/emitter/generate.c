@@ -374,6 +374,36 @@ static struct value make_update(struct generator *g, struct value v)
 		      starts.at, TYPE(v), TYPE(update), types.at);
 }
 
+static struct value shifted(struct generator *g, struct value v, struct value window)
+{
+	char ranges[96], *end = ranges;
+
+	for (int d = 0; d < v.rank; d++) {
+		int start = below(g, v.dims[d] - window.dims[d] + 1);
+
+		end += sprintf(end, "%s%d:%d", d ? ", " : "", start, start + window.dims[d]);
+	}
+	return define(g, window, "$slice %%%d [%s] : (%s) ->", v.id, ranges, TYPE(v));
+}
+
+/* Most of @v, made anew from its neighbours. The place is a constant, which may need clamping. */
+static struct value make_stencil(struct generator *g, struct value v)
+{
+	struct text starts, types;
+	char *start = starts.at, *type = types.at;
+	struct value update = v, first;
+
+	for (int d = 0; d < v.rank; d++) {
+		update.dims[d] -= v.dims[d] > 8 ? below(g, 3) : 0;
+		start += sprintf(start, ", %%%d", constant(g, scalar_of(S32), below(g, 5) - 1).id);
+		type = stpcpy(type, ", T<i32>");
+	}
+	first = shifted(g, v, update);
+	update = combine(g, first, shifted(g, below(g, 2) ? v : make_binary(g, v), update));
+	return define(g, v, "$dynamic_update_slice %%%d, %%%d%s : (%s, %s%s) ->", v.id, update.id,
+		      starts.at, TYPE(v), TYPE(update), types.at);
+}
+
 static struct value make_pad(struct generator *g, struct value v)
 {
 	int low[MAX_RANK], high[MAX_RANK], interior[MAX_RANK];
@@ -565,6 +595,8 @@ static struct value successor(struct generator *g, struct value old)
 		return old.rank ? offer(g, make_update(g, old)) : old;
 	case 2:
 		return fitting(g, old);
+	case 3:
+		return old.rank ? offer(g, make_stencil(g, old)) : old;
 	default:
 		return offer(g, make_binary(g, old));
 	}
@@ -595,7 +627,7 @@ static struct value make_while(struct generator *g, struct value v)
 	int count = choose_carried(g, v, inits), scope = g->count;
 
 	inits[count] = constant(g, scalar_of(S32), 0);
-	limit = constant(g, scalar_of(S32), below(g, 4));
+	limit = constant(g, scalar_of(S32), below(g, 7));
 	name_results(g, count + 1, inits, results);
 	for (int i = 0; i <= count; i++) {
 		state[i] = offer(g, fresh(g, inits[i]));
@@ -661,7 +693,8 @@ static void add_operations(struct generator *g, int count)
 		{ make_reduce, true, false },	   { make_dot, true, false },
 		{ make_dot, true, false },	   { make_gather, true, false },
 		{ make_scatter, true, false },	   { make_while, false, true },
-		{ make_case, false, true },	   { make_gather, true, false },
+		{ make_case, false, true },	   { make_stencil, true, false },
+		{ make_gather, true, false },
 	};
 
 	g->depth++;

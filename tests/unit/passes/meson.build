@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-foreach name : ['cse', 'fold', 'hoist', 'inline', 'prune', 'scalarize', 'simplify']
+foreach name : ['cse', 'fold', 'hoist', 'inline', 'narrow', 'prune', 'scalarize', 'simplify']
   unit_tests += {name: files(name + '.c', 'outline.c', '../reader/reading.c')}
 endforeach
 foreach name : ['algorithms', 'complex', 'functions', 'spellings']

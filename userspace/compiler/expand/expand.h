@@ -10,6 +10,7 @@ void tsr_expand_custom_calls(struct tsr_module *module);
 void tsr_expand_dynamic(struct tsr_module *module);
 void tsr_expand_einsum(struct tsr_module *module);
 void tsr_expand_ragged_dot(struct tsr_module *module);
+void tsr_expand_lone_window(struct tsr_module *module);
 void tsr_expand_map(struct tsr_module *module);
 void tsr_expand_collectives(struct tsr_module *module);
 void tsr_expand_select_and_scatter(struct tsr_module *module);

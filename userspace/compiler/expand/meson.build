@@ -13,6 +13,7 @@ library_sources += files(
   'groups.c',
   'linalg.c',
   'linalg_calls.c',
+  'lone_window.c',
   'map.c',
   'promotions.c',
   'ragged_dot.c',

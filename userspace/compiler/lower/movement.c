@@ -5,6 +5,7 @@
 #include "compiler/ir/element.h"
 
 #define MAX_INDICES 16 /* on a view that is to take more */
+#define MAX_SEARCHED 64 /* operations, for where an update comes from */
 #define SMALL_FILL 4096 /* elements: below this, one fill is cheaper than one for each border */
 
 /* Without optimisation each operation stands alone, which is what the views are tested against. */
@@ -213,6 +214,61 @@ struct tsr_view tsr_lower_plain(struct tsr_lowering *l, struct tsr_view view, en
 	return dense;
 }
 
+/* Whether @value is made of a slice of @whole, by steps that could all fuse with its user. */
+static bool reads_part_of(const struct tsr_value *value, const struct tsr_value *whole, int *budget)
+{
+	const struct tsr_op *op = value->op;
+
+	if (!op || --*budget < 0)
+		return false;
+	if (op->code == TSR_OP_SLICE && op->operands[0] == whole)
+		return true;
+	for (int i = 0; tsr_op_is(op, TSR_TRAIT_EACH) && i < op->operand_count; i++)
+		if (reads_part_of(op->operands[i], whole, budget))
+			return true;
+	return false;
+}
+
+/*
+ * An update in place must wait until all of the old tensor has been read, and so be stored first.
+ * Where it is most of the tensor, it is better to write it to a new one, and copy the rest there.
+ */
+static bool is_mostly_rewritten(const struct tsr_op *op)
+{
+	int budget = MAX_SEARCHED;
+
+	for (int i = 2; i < op->operand_count; i++)
+		if (!tsr_value_literal(op->operands[i]))
+			return false;
+	return op->results->type->count > SMALL_FILL &&
+	       op->operands[1]->type->count > op->results->type->count / 4 * 3 &&
+	       reads_part_of(op->operands[1], op->operands[0], &budget);
+}
+
+/* Copies all of the operand to @result but the window, and returns that part of @result. */
+static struct tsr_view copy_around(struct tsr_lowering *l, const struct tsr_op *op,
+				   struct tsr_view result)
+{
+	struct tsr_view old = tsr_operand_view(l, op, 0);
+
+	for (int d = 0; d < result.rank; d++) {
+		int64_t size = result.dims[d].size, count = op->operands[1]->type->dims[d];
+		int64_t low = clamp_literal(tsr_value_literal(op->operands[2 + d]), size - count);
+		const int64_t sides[2][2] = { { 0, low }, { low + count, size - low - count } };
+
+		for (int i = 0; i < 2; i++)
+			if (sides[i][1])
+				tsr_plan_copy(l->plan,
+					      tsr_view_slice(l->module, result, d, sides[i][0],
+							     sides[i][1], 1),
+					      tsr_view_slice(l->module, old, d, sides[i][0],
+							     sides[i][1], 1));
+		result = tsr_view_slice(l->module, result, d, low, count, 1);
+		old = tsr_view_slice(l->module, old, d, low, count, 1);
+	}
+	return result;
+}
+
 void tsr_lower_dynamic_update_slice(struct tsr_lowering *l, const struct tsr_op *op)
 {
 	const struct tsr_ir_type *update = op->operands[1]->type;
@@ -222,8 +278,14 @@ void tsr_lower_dynamic_update_slice(struct tsr_lowering *l, const struct tsr_op 
 		bind_view(l, op, tsr_operand_view(l, op, update->count != 0));
 		return;
 	}
-	result = tsr_lower_take(l, op->operands[0]);
-	window = dynamic_window(l, result, op->operands + 2, update->dims);
+	if (l->optimize && is_mostly_rewritten(op)) {
+		result = tsr_operand_view(l, op, 0);
+		result = tsr_lower_tensor_like(l, &result, tsr_memory_type(update->element));
+		window = copy_around(l, op, result);
+	} else {
+		result = tsr_lower_take(l, op->operands[0]);
+		window = dynamic_window(l, result, op->operands + 2, update->dims);
+	}
 	tsr_plan_copy(l->plan, window, tsr_operand_view(l, op, 1));
 	tsr_lower_bind(l, &op->results[0], result);
 }

@@ -6,6 +6,8 @@ library_sources += files(
   'fold.c',
   'hoist.c',
   'inline.c',
+  'narrow.c',
+  'pair.c',
   'passes.c',
   'prune.c',
   'scalarize.c',

@@ -22,6 +22,7 @@ const struct tsr_pass tsr_front_passes[] = {
 	{ "rng", false, tsr_expand_rng },
 	{ "random-bits", false, tsr_expand_random_bits },
 	{ "promotions", false, tsr_expand_promotions },
+	{ "lone-window", true, tsr_expand_lone_window },
 	{ "chlo", false, tsr_expand_chlo },
 	{ "complex", false, tsr_expand_complex },
 	{ "extremes", true, tsr_pass_extremes },
@@ -29,11 +30,14 @@ const struct tsr_pass tsr_front_passes[] = {
 	{ "unpool", true, tsr_expand_unpool },
 	{ "simplify", true, tsr_pass_simplify },
 	{ "cse", true, tsr_pass_cse },
+	{ "prune", true, tsr_pass_prune },
+	{ "narrow", true, tsr_pass_narrow },
 	/* The first round frees what loops only pass on, which the second can now see through. */
 	{ "simplify", true, tsr_pass_simplify },
 	{ "scalarize", false, tsr_pass_scalarize },
 	{ "prune", false, tsr_pass_prune },
 	{ "hoist", true, tsr_pass_hoist },
+	{ "pair", true, tsr_pass_pair },
 };
 
 const size_t tsr_front_pass_count = sizeof(tsr_front_passes) / sizeof(*tsr_front_passes);

@@ -12,7 +12,9 @@ void tsr_pass_extremes(struct tsr_module *module);
 void tsr_pass_fold(struct tsr_module *module);
 void tsr_pass_simplify(struct tsr_module *module);
 void tsr_pass_cse(struct tsr_module *module);
+void tsr_pass_narrow(struct tsr_module *module);
 void tsr_pass_hoist(struct tsr_module *module);
+void tsr_pass_pair(struct tsr_module *module);
 
 /* The visitor of tsr_pass_fold(). */
 bool tsr_fold(struct tsr_builder *b, struct tsr_op *op, void *context);
