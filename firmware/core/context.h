@@ -9,6 +9,7 @@
 #define TSR_CORE_CONTEXT_H
 
 #include "core/device.h"
+#include "core/teamwork.h"
 
 struct tsr_fw_table {
 	struct tsr_fw_object **slots;
@@ -36,6 +37,7 @@ struct tsr_fw_object {
 	struct tsr_fw_table *table; /* NULL once revoked */
 	struct tsr_fw_notice *reply; /* to the request that revoked it */
 	struct tsr_fw_program *program; /* NULL for a buffer */
+	struct tsr_fw_teamwork teamwork; /* of a program; needs no lock */
 	uint32_t id;
 	uint32_t holds; /* its id, and each command or queue that uses it */
 	bool ready; /* no command may use it before it has been cleared, or verified */

@@ -117,6 +117,7 @@ struct tsr_hw_fault tsr_fw_launch_start(struct tsr_fw_run *run, bool bounded)
 	TSR_FW_TRY(tsr_fw_run_reserve(run, count + 1, channels));
 	tsr_fw_run_hold(run, object);
 	run->program = program;
+	run->teamwork = &object->teamwork;
 	run->pc = 0;
 	run->located = false;
 	run->workspace = NULL;

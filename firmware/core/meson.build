@@ -18,4 +18,5 @@ firmware_sources += files(
   'run.c',
   'scheduler.c',
   'share.c',
+  'teamwork.c',
 )

@@ -86,6 +86,11 @@ void tsr_fw_run_end(struct tsr_fw_run *run, bool failed)
 {
 	struct tsr_fw *fw = run->context->fw;
 
+	if (run->timed && !failed)
+		tsr_fw_teamwork_learn(run->teamwork, run->way, tsr_fw_now(fw) - run->began);
+	run->timed = false;
+	run->teamwork = NULL;
+
 	for (uint32_t i = 0; failed && i < run->num_channels; i++) {
 		tsr_fw_channel_fail(&run->channels[i]);
 		tsr_fw_run_notify(run, &run->channels[i]);
@@ -119,17 +124,31 @@ void tsr_fw_run_slice(const struct tsr_fw_run *run, uint32_t index, char *scratc
 	run->job->run(run->job->plan, &slice);
 }
 
+/* Whether this thread does all of a phase of several slices that is estimated at @cost. */
+static bool goes_alone(struct tsr_fw_run *run, uint64_t cost)
+{
+	if (!run->teamwork || cost >= TSR_FW_SHORT_PHASE)
+		return false;
+	if (!run->timed) {
+		run->timed = true;
+		run->way = tsr_fw_teamwork_choose(run->teamwork);
+		run->began = tsr_fw_now(run->context->fw);
+	}
+	return run->way == TSR_FW_ALONE;
+}
+
 enum tsr_fw_outcome tsr_fw_run_job(struct tsr_fw_run *run, struct tsr_fw_budget *budget)
 {
 	const struct tsr_job *job = run->job;
 
 	for (; run->phase < job->num_phases; run->phase++) {
 		uint32_t count = tsr_job_slices(job, run->phase);
+		uint64_t cost = (uint64_t)count * job->cost;
 
-		/* A borrowed thread does a short phase alone, sooner than another could wake. */
-		if (count > 1 && !budget->strict)
+		/* A borrowed thread does what it can afford, sooner than another could wake. */
+		if (count > 1 && !budget->strict && !goes_alone(run, cost))
 			return TSR_FW_FORKED;
-		if (!tsr_fw_spend(budget, (uint64_t)count * job->cost))
+		if (!tsr_fw_spend(budget, cost))
 			return TSR_FW_YIELDED;
 		for (uint32_t i = 0; i < count; i++)
 			tsr_fw_run_slice(run, i, budget->scratch, i > 0);

@@ -76,6 +76,10 @@ struct tsr_fw_run {
 	bool located; /* @operands are those of the instruction at @pc */
 	struct tsr_fw_range profile; /* or no buffer */
 	uint64_t profile_mark;
+	struct tsr_fw_teamwork *teamwork; /* NULL for any other command */
+	bool timed; /* it has come to a short phase, and so the next two are set */
+	enum tsr_fw_way way;
+	uint64_t began;
 	char *operands[TSR_ISA_MAX_OPERANDS];
 };
 

@@ -7,5 +7,6 @@ unit_tests = {
   'memory': files('memory.c', 'rig.c'),
   'quota': files('quota.c'),
   'scheduler': files('scheduler.c', 'rig.c'),
+  'teamwork': files('teamwork.c'),
   'threads': files('threads.c'),
 }
