@@ -19,16 +19,16 @@ static bool can_narrow(const struct tsr_isa_vop *vop, uint8_t from)
 	       !tsr_elements[from].is_float;
 }
 
-static bool can_reduce(const struct tsr_isa_vop *vop)
+static bool can_reduce(uint64_t code, uint8_t type)
 {
-	switch (vop->imm) {
+	switch (code) {
 	case TSR_VOP_ADD:
 	case TSR_VOP_MUL:
 	case TSR_VOP_MIN:
 	case TSR_VOP_MAX:
 		return true;
 	case TSR_VOP_AND ... TSR_VOP_XOR:
-		return !tsr_elements[vop->type].is_float;
+		return !tsr_elements[type].is_float;
 	default:
 		return false;
 	}
@@ -68,26 +68,43 @@ static bool is_well_typed(const struct tsr_isa_vop *vop, const uint8_t *of,
 	case TSR_VOP_LOOKUP:
 		return of[0] == type && of[1] == TSR_ISA_S32;
 	case TSR_VOP_REDUCE:
-		return same && can_reduce(vop);
+		return same && can_reduce(vop->imm, type);
+	case TSR_VOP_DEPOSIT:
+		return of[0] == type && of[1] == TSR_ISA_S32 &&
+		       can_reduce(TSR_TABLE_OPERATION(vop->imm), type);
 	default:
 		return same && tsr_elements[type].is_float;
 	}
 }
 
-/* The table has passed where it is, so it is inside everywhere if it is at the furthest position. */
-static int verify_lookup(const struct tsr_isa_tables *code, const struct tsr_isa_instr *instr,
+/* A table has passed where it is, so it is inside everywhere if it is at the furthest position. */
+static int verify_table(const struct tsr_isa_tables *code, struct tsr_isa_view table, uint64_t imm)
+{
+	if (!TSR_TABLE_STRIDE(imm) || TSR_TABLE_REACH(imm) > INT32_MAX)
+		return TSR_ISA_FLAW_KERNEL;
+	if (table.binding == TSR_ISA_IOTA)
+		return TSR_ISA_FLAW_VIEW;
+	table.offset += TSR_TABLE_REACH(imm);
+	return tsr_fw_verify_view(code, &table);
+}
+
+/* For an operation that is well typed. */
+static int verify_access(const struct tsr_isa_tables *code, const struct tsr_isa_instr *instr,
 			 const struct tsr_isa_vop *vop)
 {
-	const struct tsr_isa_vop *input = &code->vops[instr->first_vop + vop->a];
-	struct tsr_isa_view furthest;
+	const struct tsr_isa_view *views = code->views + instr->first_view;
+	const struct tsr_isa_vop *vops = code->vops + instr->first_vop;
 
-	if (input->code != TSR_VOP_INPUT || vop->imm > INT32_MAX)
-		return TSR_ISA_FLAW_KERNEL;
-	furthest = code->views[instr->first_view + input->imm];
-	if (furthest.binding == TSR_ISA_IOTA)
-		return TSR_ISA_FLAW_VIEW;
-	furthest.offset += (int64_t)vop->imm;
-	return tsr_fw_verify_view(code, &furthest);
+	if (vop->code == TSR_VOP_LOOKUP)
+		return vops[vop->a].code == TSR_VOP_INPUT ?
+			       verify_table(code, views[vops[vop->a].imm], vop->imm) :
+			       TSR_ISA_FLAW_KERNEL;
+	if (vop->code != TSR_VOP_OUTPUT || vops[vop->a].code != TSR_VOP_DEPOSIT)
+		return 0;
+	views += instr->num_inputs + vop->imm;
+	if (views->type != vop->type)
+		return TSR_ISA_FLAW_TYPE;
+	return verify_table(code, *views, vops[vop->a].imm);
 }
 
 int tsr_fw_verify_kernel(const struct tsr_isa_tables *code, const struct tsr_isa_instr *instr,
@@ -96,6 +113,7 @@ int tsr_fw_verify_kernel(const struct tsr_isa_tables *code, const struct tsr_isa
 	const struct tsr_isa_vop *vops = code->vops + instr->first_vop;
 	uint8_t depths[TSR_ISA_MAX_KERNEL_OPS];
 	bool given[TSR_ISA_MAX_OPERANDS] = { false };
+	bool has_row = instr->ranks[0], deposits = false;
 	unsigned int outputs = 0;
 
 	if (instr->num_vops > TSR_ISA_MAX_KERNEL_OPS)
@@ -111,7 +129,8 @@ int tsr_fw_verify_kernel(const struct tsr_isa_tables *code, const struct tsr_isa
 		for (unsigned int j = 0; j < tsr_vop_arity(vop->code); j++) {
 			unsigned int operand = tsr_vop_operand(vop, j);
 
-			if (operand >= i)
+			if (operand >= i ||
+			    (vops[operand].code == TSR_VOP_DEPOSIT && vop->code != TSR_VOP_OUTPUT))
 				return TSR_ISA_FLAW_KERNEL;
 			for (unsigned int rest = j; rest < sizeof(of); rest++)
 				of[rest] = vops[operand].type;
@@ -126,12 +145,15 @@ int tsr_fw_verify_kernel(const struct tsr_isa_tables *code, const struct tsr_isa
 		}
 		if (!is_well_typed(vop, of, signature))
 			return TSR_ISA_FLAW_TYPE;
-		flaw = vop->code == TSR_VOP_LOOKUP ? verify_lookup(code, instr, vop) : 0;
+		flaw = verify_access(code, instr, vop);
 		if (flaw)
 			return flaw;
+		has_row |= vop->code == TSR_VOP_REDUCE;
+		deposits |= vop->code == TSR_VOP_DEPOSIT;
 		depths[i] = depth + (vop->code == TSR_VOP_REDUCE);
 		if (depths[i] > TSR_ISA_MAX_REDUCE_DEPTH)
 			return TSR_ISA_FLAW_TOO_LARGE;
 	}
-	return outputs == signature->num_outputs ? 0 : TSR_ISA_FLAW_KERNEL;
+	return outputs == signature->num_outputs && !(deposits && has_row) ? 0 :
+									     TSR_ISA_FLAW_KERNEL;
 }

@@ -86,8 +86,8 @@ static int64_t run_of(const struct tsr_group *group, const struct tsr_isa_dim *d
 	return run;
 }
 
-/* A table of which whole chunks are looked up at once, if there is one. Lanes should follow it. */
-static const struct tsr_isa_view *table_of_rows(const struct tsr_task *task)
+/* A table of which rows of at least @length are looked up, if there is one. */
+static const struct tsr_isa_view *table_of_rows(const struct tsr_task *task, int64_t length)
 {
 	for (uint32_t i = 0; i < task->instr->num_vops; i++) {
 		const struct tsr_isa_view *table;
@@ -98,7 +98,7 @@ static const struct tsr_isa_view *table_of_rows(const struct tsr_task *task)
 		table = &task->operands[task->kernel[task->kernel[i].a].imm];
 		all = tsr_group_range(0, table->rank);
 		tsr_group_sort(&all, tsr_task_dims(task, table));
-		if (run_of(&all, tsr_task_dims(task, table)) >= TSR_CHUNK)
+		if (run_of(&all, tsr_task_dims(task, table)) >= length)
 			return table;
 	}
 	return NULL;
@@ -172,16 +172,33 @@ static void split_elementwise(const struct tsr_task *task, struct tsr_axes *axes
 	axes->square = true;
 }
 
+/* Rows of a table that do not run along the lanes should run down the lines of one tile. */
+static void follow_short_rows(const struct tsr_task *task, struct tsr_axes *axes)
+{
+	const struct tsr_isa_view *table = table_of_rows(task, 2);
+
+	for (unsigned int i = 0; table && i < axes->lines.rank; i++) {
+		uint8_t dim = axes->lines.dims[i];
+
+		if (tsr_task_dims(task, table)[dim].stride == 1) {
+			axes->lines.dims[i] = axes->lines.dims[0];
+			axes->lines.dims[0] = dim;
+			axes->square = true;
+		}
+	}
+}
+
 struct tsr_axes tsr_axes_choose(const struct tsr_task *task)
 {
 	unsigned int rank = task->operands->rank, row_rank = task->instr->ranks[0];
 	struct tsr_group outer = tsr_group_range(0, rank - row_rank);
 	struct tsr_group row = tsr_group_range(rank - row_rank, row_rank);
 	struct tsr_axes axes = { .bytes = bytes_covered(task) };
-	const struct tsr_isa_view *leader = table_of_rows(task) ?: largest(task);
+	const struct tsr_isa_view *leader = table_of_rows(task, TSR_CHUNK) ?: largest(task);
 
 	if (!has_reduction(task) && !has_row_output(task, &row)) {
 		split_elementwise(task, &axes);
+		follow_short_rows(task, &axes);
 		return axes;
 	}
 	axes.row = choose_row(tsr_task_dims(task, leader), &outer, &row);

@@ -116,7 +116,10 @@ static void load(const struct tsr_frame *frame, const struct tsr_step *step,
 				  matrix->lanes.stride };
 	if (step->may_repeat)
 		value->lane = 0;
-	if (lanes < TSR_CHUNK || !value->lane) {
+	if (step->bare && !step->copy && from.lane == value->lane) {
+		value->at = frame->bases[step->operand] + offset;
+		value->line = matrix->lines.stride;
+	} else if (lanes < TSR_CHUNK || !value->lane) {
 		simd->moves->to_chunk[shift](&to, &from, lines, lanes);
 	} else if (from.lane != step->size || step->copy) {
 		simd->moves->by_shift[shift](&to, &from, lines, lanes);
@@ -223,6 +226,9 @@ void tsr_frame_run(const struct tsr_frame *frame, const struct tsr_tile *tile, u
 				  &values[step->from[2]], part.lines, part.lanes);
 		} else if (step->kind == TSR_STEP_LOAD) {
 			load(frame, step, &part, value);
+		} else if (step->kind == TSR_STEP_STORE && step->deposit) {
+			tsr_deposit(frame, step, &part, &values[step->from[1]],
+				    &values[step->from[0]]);
 		} else if (step->kind == TSR_STEP_STORE) {
 			store(frame, step, &part);
 		} else if (step->kind == TSR_STEP_GIVEN) {

@@ -84,8 +84,9 @@ static void work_in_place(struct tsr_kernel *kernel, const struct tsr_kernel_sou
 	for (uint32_t i = first_store; i < kernel->num_steps; i++) {
 		const struct tsr_step *store = &kernel->steps[i];
 		struct tsr_step *value = &kernel->steps[store->from[0]];
-		bool direct = value->kind == TSR_STEP_MAP && value->varies == store->varies &&
-			      value->varies & TSR_ALONG_LANES && value->when == store->when;
+		bool direct = !store->deposit && value->kind == TSR_STEP_MAP &&
+			      value->varies == store->varies && value->varies & TSR_ALONG_LANES &&
+			      value->when == store->when;
 
 		for (uint32_t j = 0; j < source->num_inputs; j++) {
 			if (may_be_same(source, j, store->operand)) {

@@ -44,9 +44,12 @@ enum tsr_step_kind {
 #define TSR_NO_LINK 0xff
 
 struct tsr_step {
-	tsr_map_fn *map; /* of a reduction: what combines two results */
 	union {
-		uint64_t bits; /* of a constant; or a lookup's furthest position */
+		tsr_map_fn *map; /* of a reduction: what combines two results */
+		tsr_table_fn *deposit; /* of a store, or NULL; its second operand is the position */
+	};
+	union {
+		uint64_t bits; /* of a constant; or a TSR_TABLE() */
 		tsr_map_fn *across; /* of a reduction: what combines the part of a row in a tile */
 		const struct tsr_chain *chain; /* of a map: one that starts with it, or NULL */
 	};
@@ -65,6 +68,7 @@ struct tsr_step {
 	bool continues; /* the chain of the step before */
 	bool lone; /* only one operation uses it */
 	bool may_repeat; /* a load that varies along lanes, but not within most tiles */
+	bool bare; /* a load that no arithmetic uses, and that so needs no whole chunks */
 	bool copy; /* a load that may not use memory in place */
 };
 

@@ -222,6 +222,48 @@ static bool joins_shifts(const struct tsr_kernel *kernel, const struct tsr_kerne
 	return false;
 }
 
+static bool is_zero(const struct tsr_isa_vop *vop)
+{
+	return vop->code == TSR_VOP_CONSTANT && !vop->imm;
+}
+
+/* Whether @vop is x < 0 ? x + n : x, which counts an index from the end. Then changes @from. */
+static bool wraps(const struct tsr_kernel_source *source, const uint16_t *values,
+		  const struct tsr_isa_vop *vop, uint16_t *from)
+{
+	const struct tsr_isa_vop *test = &source->vops[vop->a], *sum;
+
+	if (vop->code != TSR_VOP_SELECT || vop->type != TSR_ISA_S32)
+		return false;
+	sum = &source->vops[vop->b];
+	if (test->code != TSR_VOP_LT || sum->code != TSR_VOP_ADD || test->a != vop->c ||
+	    sum->a != vop->c || !is_zero(&source->vops[test->b]))
+		return false;
+	from[1] = values[sum->b];
+	from[0] = from[2];
+	return true;
+}
+
+/* Whether @vop is min(max(x, 0), n). Then changes @from to x and n. */
+static bool clamps(const struct tsr_kernel_source *source, const uint16_t *values,
+		   const struct tsr_isa_vop *vop, uint16_t *from)
+{
+	const struct tsr_isa_vop *floor = &source->vops[vop->a];
+
+	if (vop->code != TSR_VOP_MIN || vop->type != TSR_ISA_S32 || floor->code != TSR_VOP_MAX ||
+	    !is_zero(&source->vops[floor->b]))
+		return false;
+	from[0] = from[2] = values[floor->a];
+	return true;
+}
+
+static void leave_bare(struct tsr_kernel *kernel, const struct tsr_kernel_source *source,
+		       const struct tsr_isa_vop *vop, const uint16_t *from, unsigned int i)
+{
+	if (lone_step(kernel, source, vop, from, i, TSR_VOP_INPUT))
+		kernel->steps[from[i]].bare = true;
+}
+
 static enum tsr_isa_type bits_type(enum tsr_isa_type small_float)
 {
 	return tsr_elements[small_float].size == 1 ? TSR_ISA_U8 : TSR_ISA_U16;
@@ -253,7 +295,14 @@ static uint16_t translate(struct tsr_kernel *kernel, const struct tsr_kernel_sou
 		return widen(kernel, bits_type(vop->imm), narrow(kernel, vop->imm, from[0]));
 	case TSR_VOP_FROM_BITS:
 		return widen(kernel, vop->imm, narrow(kernel, bits_type(vop->imm), from[0]));
+	case TSR_VOP_DEPOSIT:
+		if (kernel->steps[from[0]].varies & TSR_ALONG_LANES &&
+		    !kernel->steps[from[0]].may_repeat)
+			leave_bare(kernel, source, vop, from, 0);
+		leave_bare(kernel, source, vop, from, 1);
+		return from[0];
 	case TSR_VOP_LOOKUP:
+		leave_bare(kernel, source, vop, from, 1);
 		return look_up(kernel, source, vop, from[1]);
 	case TSR_VOP_REDUCE:
 		return reduce(kernel, vop, from[0]);
@@ -261,14 +310,34 @@ static uint16_t translate(struct tsr_kernel *kernel, const struct tsr_kernel_sou
 		if (joins_shifts(kernel, source, vop, from))
 			return append_map(kernel, kernel->simd->shifts, vop->type, from,
 					  COST_FUSED);
+		if (wraps(source, values, vop, from))
+			return append_map(kernel, kernel->simd->index_maps->wrap, vop->type, from,
+					  COST_PLAIN);
+		if (clamps(source, values, vop, from))
+			return append_map(kernel, kernel->simd->index_maps->clamp, vop->type, from,
+					  COST_PLAIN);
 		return compute(kernel, vop, of, from);
 	}
+}
+
+/* Every element counts, even where the values and their positions repeat. */
+static void deposit(struct tsr_kernel *kernel, const struct tsr_isa_vop *vop, struct tsr_step store,
+		    uint16_t position)
+{
+	bool single = kernel->steps[position].varies & TSR_ALONG_LANES;
+
+	store.deposit = kernel->simd->deposits->of[TSR_TABLE_OPERATION(vop->imm)][vop->type];
+	store.bits = vop->imm;
+	store.from[1] = position;
+	store.size = tsr_elements[vop->type].size;
+	store.varies = TSR_ALONG_BOTH;
+	append(kernel, store, single ? COST_STRIDED : COST_DIVIDE);
 }
 
 void tsr_kernel_translate(struct tsr_kernel *kernel, const struct tsr_kernel_source *source,
 			  uint16_t *values)
 {
-	uint16_t results[TSR_ISA_MAX_OPERANDS] = { 0 };
+	uint16_t results[TSR_ISA_MAX_OPERANDS] = { 0 }, givers[TSR_ISA_MAX_OPERANDS] = { 0 };
 
 	/* Until an operation is translated, its entry counts its uses. */
 	for (uint32_t i = source->num_vops; i--;) {
@@ -289,12 +358,14 @@ void tsr_kernel_translate(struct tsr_kernel *kernel, const struct tsr_kernel_sou
 		values[i] = translate(kernel, source, vop, values);
 		if (values[i] >= made)
 			kernel->steps[values[i]].lone = lone;
-		if (vop->code == TSR_VOP_OUTPUT)
-			results[vop->imm] =
-				narrow(kernel, source->matrices[source->num_inputs + vop->imm].type,
-				       values[i]);
+		if (vop->code != TSR_VOP_OUTPUT)
+			continue;
+		givers[vop->imm] = vop->a;
+		results[vop->imm] = narrow(
+			kernel, source->matrices[source->num_inputs + vop->imm].type, values[i]);
 	}
 	for (uint32_t i = 0; i < source->num_outputs; i++) {
+		const struct tsr_isa_vop *giver = &source->vops[givers[i]];
 		struct tsr_step step = {
 			.kind = TSR_STEP_STORE,
 			.from = { results[i], results[i], results[i] },
@@ -303,6 +374,9 @@ void tsr_kernel_translate(struct tsr_kernel *kernel, const struct tsr_kernel_sou
 			.operand = source->num_inputs + i,
 		};
 
-		transfer(kernel, source, step);
+		if (giver->code == TSR_VOP_DEPOSIT)
+			deposit(kernel, giver, step, values[giver->b]);
+		else
+			transfer(kernel, source, step);
 	}
 }

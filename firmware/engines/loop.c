@@ -7,6 +7,7 @@
  * one leaves each segment's results in the workspace, and the next combines them.
  */
 #include "engines/axes.h"
+#include "engines/deposit.h"
 #include "engines/single.h"
 #include "engines/stock.h"
 
@@ -388,6 +389,8 @@ enum tsr_verdict tsr_engine_loop(const struct tsr_engines *engines, struct tsr_t
 	struct tsr_axes axes;
 	int64_t capacity;
 
+	if (verdict == TSR_DECLINED)
+		verdict = tsr_engine_deposit(engines, task, job);
 	if (verdict != TSR_DECLINED)
 		return verdict;
 	axes = tsr_axes_choose(task);

@@ -9,6 +9,7 @@ engine_sources = factor_sources + matmul_sources + files(
   'arena.c',
   'axes.c',
   'copy.c',
+  'deposit.c',
   'fft.c',
   'fold.c',
   'frame.c',
@@ -38,8 +39,9 @@ firmware_variants += static_library('engines', engine_sources,
 
 # By whether a product and a sum may be contracted, which is never so for two of a kernel's.
 simd_sources = {
-  'off': files('simd/arithmetic.c', 'simd/chain.c', 'simd/convert.c', 'simd/indexing.c',
-               'simd/lookup.c', 'simd/move.c', 'simd/reduction.c', 'simd/variant.c'),
+  'off': files('simd/arithmetic.c', 'simd/chain.c', 'simd/convert.c', 'simd/deposit.c',
+               'simd/indexing.c', 'simd/lookup.c', 'simd/move.c', 'simd/reduction.c',
+               'simd/variant.c'),
   'fast': files('simd/butterfly.c', 'simd/function.c', 'simd/wide_function.c') + multiply_sources +
           factor_simd_sources,
 }

@@ -3,7 +3,6 @@
  * The stock engine for SCATTER. Any two windows may overlap, and their order counts, so each phase
  * is a single slice, unless there is only one window.
  */
-#include <math.h>
 #include <string.h>
 
 #include "engines/kernel.h"
@@ -15,18 +14,12 @@
 #define SLICE_NS 200000
 #define STEP_NS 8 /* to start one step of a kernel */
 
-/* Applies @lines windows of @lanes, one element at a time. The lines of @to are at @offsets. */
-typedef void elements_fn(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_t lanes,
-			 const int64_t *offsets);
-
 struct scatter_plan {
 	struct tsr_windows windows;
 	struct tsr_kernel kernel; /* with no steps if new values replace old ones */
 	struct tsr_matrix *matrices; /* old, new, and old again, as the kernel numbers them */
 	const struct tsr_isa_view *outputs;
 	const struct tsr_isa_index *indices; /* all of the program's */
-	tsr_map_fn *map; /* if that is all that the kernel does */
-	elements_fn *elements; /* the same, for short windows */
 	uint32_t n;
 	int64_t blocks;
 	int64_t slice_blocks;
@@ -42,55 +35,21 @@ struct scratch {
 
 _Static_assert(sizeof(struct scratch) <= TSR_ENGINE_SCRATCH_SIZE, "too little scratch memory");
 
-#define ELEMENTS(name, type, expression)                                                         \
-	static inline void name##_one(char *to, const char *from)                                \
-	{                                                                                        \
-		type old __attribute__((unused)) = *(type *)to, update = *(const type *)from;    \
-                                                                                                 \
-		*(type *)to = (expression);                                                      \
-	}                                                                                        \
-	static void name(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_t lanes, \
-			 const int64_t *offsets)                                                 \
-	{                                                                                        \
-		for (int64_t i = 0; lanes == 1 && i < lines; i++)                                \
-			name##_one(to.at + offsets[i], from.at + i * from.line);                 \
-		for (int64_t i = 0; lanes > 1 && i < lines; i++, from.at += from.line) {         \
-			for (int64_t j = 0; j < lanes; j++)                                      \
-				name##_one(to.at + offsets[i] + j * to.lane,                     \
-					   from.at + j * from.lane);                             \
-		}                                                                                \
+/* Writes @lines windows of @lanes, one element at a time. The lines of @to are at @offsets. */
+static inline void write_singly(struct tsr_grid to, struct tsr_grid from, int64_t lines,
+				int64_t lanes, const int64_t *offsets, size_t size)
+{
+	for (int64_t i = 0; lanes == 1 && i < lines; i++)
+		__builtin_memmove(to.at + offsets[i], from.at + i * from.line, size);
+	for (int64_t i = 0; lanes > 1 && i < lines; i++, from.at += from.line) {
+		for (int64_t j = 0; j < lanes; j++)
+			__builtin_memmove(to.at + offsets[i] + j * to.lane, from.at + j * from.lane,
+					  size);
 	}
+}
 
-/* Of two floats that are equal or unordered: NaN wins, and -0 is less than +0. */
-#define TIE(sign) (old != old || (update == update && !signbit(old) == !(sign)) ? old : update)
-#define FOR_FLOATS(t, type)                                                           \
-	ELEMENTS(add_##t, type, old + update)                                         \
-	ELEMENTS(min_##t, type,                                                       \
-		 islessgreater(old, update) ? (old < update ? old : update) : TIE(1)) \
-	ELEMENTS(max_##t, type, islessgreater(old, update) ? (old > update ? old : update) : TIE(0))
-
-ELEMENTS(replace_8, uint8_t, update)
-ELEMENTS(replace_16, uint16_t, update)
-ELEMENTS(replace_32, uint32_t, update)
-ELEMENTS(replace_64, uint64_t, update)
-ELEMENTS(add_32, uint32_t, old + update)
-ELEMENTS(add_64, uint64_t, old + update)
-ELEMENTS(min_s32, int32_t, old < update ? old : update)
-ELEMENTS(max_s32, int32_t, old > update ? old : update)
-ELEMENTS(min_s64, int64_t, old < update ? old : update)
-ELEMENTS(max_s64, int64_t, old > update ? old : update)
-FOR_FLOATS(f32, float)
-FOR_FLOATS(f64, double)
-
-static elements_fn *const replacers[] = { replace_8, replace_16, replace_32, replace_64 };
-static elements_fn *const combiners[TSR_VOP_XOR + 1][TSR_NUM_VECTOR_TYPES] = {
-	[TSR_VOP_ADD] = { add_32, add_32, add_64, add_64, add_f32, add_f64 },
-	[TSR_VOP_MIN] = { min_s32, NULL, min_s64, NULL, min_f32, min_f64 },
-	[TSR_VOP_MAX] = { max_s32, NULL, max_s64, NULL, max_f32, max_f64 },
-};
-
-/* Applies @lines windows that are all inside. Those that are combined are evenly spaced. */
-static void apply_run(const struct scatter_plan *plan, const struct tsr_matrix *target, char *base,
+/* Writes @lines windows that are all inside. */
+static void write_run(const struct scatter_plan *plan, const struct tsr_matrix *target, char *base,
 		      const struct tsr_tile *one, struct tsr_grid from, int64_t lines,
 		      const int64_t *offsets)
 {
@@ -100,24 +59,25 @@ static void apply_run(const struct scatter_plan *plan, const struct tsr_matrix *
 	bool chunks = even && to.lane == size && one->lanes >= TSR_CHUNK;
 
 	if (even && !chunks) {
-		(plan->map ? plan->elements : replacers[tsr_elements[target->type].shift])(
-			to, from, lines, one->lanes, offsets);
+		if (size == 4)
+			write_singly(to, from, lines, one->lanes, offsets, 4);
+		else if (size == 8)
+			write_singly(to, from, lines, one->lanes, offsets, 8);
+		else if (size == 2)
+			write_singly(to, from, lines, one->lanes, offsets, 2);
+		else
+			write_singly(to, from, lines, one->lanes, offsets, 1);
 		return;
 	}
 	for (int64_t i = 0; i < lines; i++, from.at += from.line) {
-		struct tsr_grid window = { to.at + offsets[i], 0, to.lane };
-
 		if (chunks && i + TSR_WINDOWS_AHEAD < lines)
 			tsr_window_prefetch(to.at + offsets[i + TSR_WINDOWS_AHEAD],
 					    one->lanes * size);
-		if (plan->map)
-			plan->map(&window, &window, &from, &window, 1, one->lanes);
-		else
-			tsr_matrix_write(plan->windows.simd, target, base + offsets[i], one, &from);
+		tsr_matrix_write(plan->windows.simd, target, base + offsets[i], one, &from);
 	}
 }
 
-/* Replaces, or combines by one operation, in output @value. */
+/* Replaces the windows of output @value. */
 static void apply_plainly(const struct scatter_plan *plan, const struct tsr_slice *slice,
 			  const struct tsr_tile *tile, uint32_t value)
 {
@@ -139,7 +99,7 @@ static void apply_plainly(const struct scatter_plan *plan, const struct tsr_slic
 		while (end < tile->lines && !scratch->block.outside[end])
 			end++;
 		if (end > first)
-			apply_run(plan, &target, slice->operands[plan->n + value], &one,
+			write_run(plan, &target, slice->operands[plan->n + value], &one,
 				  (struct tsr_grid){ from.at + first * from.line, from.line,
 						     from.lane },
 				  end - first, offsets + first);
@@ -269,16 +229,8 @@ enum tsr_verdict tsr_engine_scatter(const struct tsr_engines *engines, struct ts
 	if (!tsr_windows_init(windows, simd, task, plan->outputs, TSR_WINDOW_ELEMENTS) ||
 	    !find_matrices(plan, task))
 		return TSR_PLAN_NO_MEMORY;
-	if (!only_replaces(task)) {
-		enum tsr_isa_vop_code code = tsr_task_sole_operation(task);
-
-		if (code != TSR_VOP_INPUT && !plan->matrices->lanes.num_outer)
-			plan->elements = combiners[code][plan->outputs->type];
-		if (plan->elements)
-			plan->map = simd->arithmetic->of[code][plan->outputs->type];
-		else if (!compile(plan, task))
-			return TSR_PLAN_NO_MEMORY;
-	}
+	if (!only_replaces(task) && !compile(plan, task))
+		return TSR_PLAN_NO_MEMORY;
 	block_ns = tsr_least(windows->lines, windows->all.lines) *
 		   (plan->n * (2 + windows->num_indices + windows->lanes / 2) +
 		    STEP_NS * (int64_t)plan->kernel.num_steps +

@@ -58,14 +58,30 @@ struct tsr_simd_indexing {
 	void (*count)(char *to, int64_t first, int64_t step, int64_t count, int size);
 };
 
+/* Runs of operations that are common on 32-bit indices. */
+struct tsr_simd_index_maps {
+	tsr_map_fn *wrap; /* a < 0 ? a + b : a */
+	tsr_map_fn *clamp; /* min(max(a, 0), b) */
+};
+
+/* As in TSR_TABLE(). */
+struct tsr_reach {
+	int32_t limit;
+	int32_t stride;
+};
+
 /*
- * Copies exactly @lines by @lanes elements to adjacent lanes of @to. Each lies past its place in
- * @table by its 32-bit position, which is read once and brought within 0..@limit. The lanes of
- * @positions are adjacent, or its @lane is zero.
+ * Looks up, or deposits, exactly @lines by @lanes @values. Each lies past its place in @table by its
+ * 32-bit position, which is read once and held to the limit. Lanes of @positions are adjacent, or
+ * its @lane is zero. Those of @values are adjacent, or each line is a chunk of copies.
  */
-typedef void tsr_lookup_fn(const struct tsr_grid *to, const struct tsr_grid *table,
-			   const struct tsr_grid *positions, int64_t lines, int64_t lanes,
-			   int32_t limit);
+typedef void tsr_table_fn(const struct tsr_grid *values, const struct tsr_grid *table,
+			  const struct tsr_grid *positions, int64_t lines, int64_t lanes,
+			  struct tsr_reach reach);
+
+struct tsr_simd_deposits {
+	tsr_table_fn *of[TSR_VOP_XOR + 1][TSR_NUM_VECTOR_TYPES];
+};
 
 /* Indexed by an operation, and by the type of its last operand. */
 struct tsr_simd_maps {
@@ -118,7 +134,9 @@ struct tsr_simd {
 	const struct tsr_simd_moves *moves;
 	const struct tsr_simd_maps *arithmetic;
 	const struct tsr_simd_indexing *indexing;
-	tsr_lookup_fn *const *lookups; /* by the shift of an element */
+	tsr_table_fn *const *lookups; /* by the shift of an element */
+	const struct tsr_simd_deposits *deposits;
+	const struct tsr_simd_index_maps *index_maps;
 	const struct tsr_simd_maps *functions;
 	const struct tsr_simd_maps *wide_functions; /* computed in doubles, whatever their type */
 	/* These combine exactly @lanes of each line of a into one chunk of copies. */

@@ -262,7 +262,7 @@ static bool is_single(const struct tsr_task *task)
 		const struct tsr_isa_vop *vop = &task->kernel[i];
 
 		single = vop->code != TSR_VOP_TO_BITS && vop->code != TSR_VOP_FROM_BITS &&
-			 vop->code != TSR_VOP_REDUCE && vop->code != TSR_VOP_LOOKUP &&
+			 vop->code < TSR_VOP_REDUCE &&
 			 (vop->code != TSR_VOP_NARROW || vop->imm == TSR_ISA_PRED);
 	}
 	return single;

@@ -18,6 +18,7 @@ static inline unsigned int tsr_vop_arity(enum tsr_isa_vop_code code)
 	case TSR_VOP_AND ... TSR_VOP_SAR:
 	case TSR_VOP_ATAN2:
 	case TSR_VOP_LOOKUP:
+	case TSR_VOP_DEPOSIT:
 		return 2;
 	default:
 		return 1;

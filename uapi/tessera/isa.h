@@ -334,13 +334,28 @@ enum tsr_isa_vop_code {
 	/* LOOP only: a, combined along the row by imm: ADD, MUL, MIN, MAX, AND, OR or XOR. */
 	TSR_VOP_REDUCE,
 	/*
-	 * LOOP only: the element that lies clamp(b, 0, imm) positions past the one that a reads. a
-	 * is an INPUT in memory, the table, and b is S32. imm is less than 2^31, and the table must
-	 * fit in its binding when moved that far. No output may overlap what it then covers.
+	 * LOOP only: the element that lies clamp(b, 0, limit) * stride positions past the one that a
+	 * reads. a is an INPUT in memory, b is S32, and imm is a TSR_TABLE(). No output may overlap
+	 * what it can reach.
 	 */
 	TSR_VOP_LOOKUP,
+	/*
+	 * Only in a LOOP with no row, and only as what an OUTPUT of a vector type gives: combines a
+	 * into the element that lies b * stride positions past the one in hand, unless S32 b is
+	 * outside 0..limit. imm is a TSR_TABLE(), with an operation as for REDUCE.
+	 */
+	TSR_VOP_DEPOSIT,
 	TSR_VOP_NUM_CODES,
 };
+
+/* limit * stride is less than 2^31, and the operand must fit in its binding when moved that far. */
+#define TSR_TABLE(limit, stride, operation) \
+	((uint64_t)(limit) | (uint64_t)(stride) << 32 | (uint64_t)(operation) << 56)
+#define TSR_TABLE_MAX_STRIDE 0xffffff /* and at least 1 */
+#define TSR_TABLE_LIMIT(imm) ((int64_t)(uint32_t)(imm))
+#define TSR_TABLE_STRIDE(imm) ((int64_t)((imm) >> 32 & TSR_TABLE_MAX_STRIDE))
+#define TSR_TABLE_OPERATION(imm) ((imm) >> 56)
+#define TSR_TABLE_REACH(imm) (TSR_TABLE_LIMIT(imm) * TSR_TABLE_STRIDE(imm))
 
 struct tsr_isa_vop {
 	uint8_t code;

@@ -121,3 +121,5 @@ void VARIANT(tsr_simd_shifts)(const struct tsr_grid *out, const struct tsr_grid 
 {
 	shifts(out, a, b, c, lines, lanes);
 }
+
+const struct tsr_simd_index_maps VARIANT(tsr_simd_index_maps) = { wrap_s32, clamp_s32 };

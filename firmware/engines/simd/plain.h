@@ -42,13 +42,17 @@
 	X(eq_##t, v##t, COMMUTES, ((a == b) & 1))     \
 	X(ne_##t, v##t, COMMUTES, ((a != b) & 1))
 
+#define PLAIN_INDICES(X)                                                  \
+	X(wrap_s32, vu32, BINARY, (a + (b & (vu32)((vs32)a >> 31))))      \
+	X(clamp_s32, vs32, BINARY, least_s32(most_s32(a, (vs32){ 0 }), b))
+
 #define PLAIN_OPERATIONS(X)                                                                  \
 	PLAIN_RING(X, f32) PLAIN_REAL(X, f32, u32) PLAIN_ORDER(X, f32)                       \
 	PLAIN_LESS(X, f32) PLAIN_EQUAL(X, f32)                                               \
 	PLAIN_RING(X, u32) PLAIN_BITS(X, u32, s32, 32) PLAIN_ORDER(X, s32) PLAIN_ORDER(X, u32) \
 	PLAIN_LESS(X, s32) PLAIN_LESS(X, u32) PLAIN_EQUAL(X, u32)                            \
 	PLAIN_RING(X, f64) PLAIN_REAL(X, f64, u64) PLAIN_ORDER(X, f64)                       \
-	PLAIN_RING(X, u64) PLAIN_BITS(X, u64, s64, 64)
+	PLAIN_RING(X, u64) PLAIN_BITS(X, u64, s64, 64) PLAIN_INDICES(X)
 /* clang-format on */
 
 extern const struct tsr_link_operation VARIANT(tsr_simd_link_operations)[];

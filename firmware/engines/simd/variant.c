@@ -11,6 +11,8 @@
 		.wide_functions = &VARIANT(tsr_simd_wide_functions), \
 		.indexing = &VARIANT(tsr_simd_indexing),             \
 		.lookups = VARIANT(tsr_simd_lookups),                \
+		.deposits = &VARIANT(tsr_simd_deposits),             \
+		.index_maps = &VARIANT(tsr_simd_index_maps),         \
 		.prefixes = &VARIANT(tsr_simd_prefixes),             \
 		.reductions = &VARIANT(tsr_simd_reductions),         \
 		.columns = &VARIANT(tsr_simd_columns),               \

@@ -519,7 +519,7 @@ static struct windows windows_in(struct generator *g, struct value v)
 		w.sizes[d] = indexed ? 1 + below(g, v.dims[d]) : v.dims[d];
 		w.all.dims[w.all.rank++] = w.sizes[d];
 	}
-	windows = below(g, 4) ? random_size(g) : 1000 + below(g, 2000);
+	windows = below(g, 4) ? random_size(g) : 1000 + below(g, below(g, 3) ? 2000 : 30000);
 	windows = batched ? v.dims[0] : windows * elements_of(w.all) > MAX_ELEMENTS ? 1 : windows;
 	place = below(g, 3) ? 0 : below(g, w.all.rank + 1);
 	memmove(&w.all.dims[place + 1], &w.all.dims[place], (w.all.rank++ - place) * sizeof(int));

@@ -254,7 +254,7 @@ static void look_up(struct rig *rig, uint64_t limit)
 	rig->bindings[rig->views[IN].binding].size += 5 * sizeof(float);
 	rig->vops[1] = (struct tsr_isa_vop){ .code = TSR_VOP_CONSTANT, .type = TSR_ISA_S32 };
 	rig->vops[2].code = TSR_VOP_LOOKUP;
-	rig->vops[2].imm = limit;
+	rig->vops[2].imm = TSR_TABLE(limit, 1, 0);
 }
 
 static void a_lookup_that_could_leave_its_binding_is_refused(void **state)
@@ -267,6 +267,8 @@ static void a_lookup_that_could_leave_its_binding_is_refused(void **state)
 	REFUSED(LOOP, BOUNDS,
 		rig_index(r, &r->views[IN], rig_index_view(r, &(struct shape){ 0 }, 2), 2, 3),
 		look_up(r, 6));
+	REFUSED(LOOP, BOUNDS, look_up(r, 0), r->vops[2].imm = TSR_TABLE(3, 2, 0));
+	REFUSED(LOOP, KERNEL, look_up(r, 0), r->vops[2].imm = TSR_TABLE(3, 0, 0));
 	REFUSED(LOOP, KERNEL, look_up(r, UINT64_MAX));
 	REFUSED(LOOP, KERNEL, look_up(r, 1), r->vops[0].code = TSR_VOP_CONSTANT);
 	REFUSED(LOOP, TYPE, look_up(r, 1), r->vops[1].type = TSR_ISA_S64);
@@ -274,6 +276,32 @@ static void a_lookup_that_could_leave_its_binding_is_refused(void **state)
 	REFUSED(LOOP, VIEW, look_up(r, 1), r->views[IN].binding = TSR_ISA_IOTA,
 		r->views[IN].type = r->vops[0].type = r->vops[2].type = TSR_ISA_S32);
 	REFUSED(SCAN, KERNEL, look_up(r, 1));
+}
+
+/* The same for depositing that input in the output. */
+static void deposit(struct rig *rig, uint64_t limit, uint64_t stride, int operation)
+{
+	look_up(rig, 0);
+	rig->instr.ranks[0] = 0;
+	rig->bindings[rig->views[IN + 2].binding].size += 5 * sizeof(float);
+	rig->vops[2].code = TSR_VOP_DEPOSIT;
+	rig->vops[2].imm = TSR_TABLE(limit, stride, operation);
+}
+
+static void a_deposit_that_could_leave_its_binding_is_refused(void **state)
+{
+	r = sound(TSR_ISA_LOOP);
+	deposit(r, 5, 1, TSR_VOP_ADD);
+	assert_int_equal(flaw_of(r, 1), 0);
+	REFUSED(LOOP, BOUNDS, deposit(r, 3, 2, TSR_VOP_ADD));
+	REFUSED(LOOP, KERNEL, deposit(r, 1u << 31, 1, TSR_VOP_ADD));
+	REFUSED(LOOP, TYPE, deposit(r, 1, 1, TSR_VOP_XOR));
+	REFUSED(LOOP, TYPE, deposit(r, 1, 1, TSR_VOP_ADD), r->vops[2].b = 0);
+	REFUSED(LOOP, TYPE, deposit(r, 1, 1, TSR_VOP_ADD), r->views[IN + 2].type = TSR_ISA_BF16);
+	REFUSED(LOOP, KERNEL, deposit(r, 1, 1, TSR_VOP_ADD), r->instr.ranks[0] = 1);
+	REFUSED(LOOP, KERNEL, deposit(r, 1, 1, TSR_VOP_ADD), rig_binary(r, TSR_VOP_ADD, 0, 2));
+	REFUSED(LOOP, KERNEL, deposit(r, 1, 1, TSR_VOP_ADD),
+		rig_vop(r, TSR_VOP_REDUCE, TSR_ISA_F32, 0, 0, 0, TSR_VOP_ADD));
 }
 
 static void a_malformed_composite_is_refused(void **state)
@@ -507,6 +535,7 @@ int main(void)
 		cmocka_unit_test(a_malformed_kernel_is_refused),
 		cmocka_unit_test(a_malformed_exchange_is_refused),
 		cmocka_unit_test(a_lookup_that_could_leave_its_binding_is_refused),
+		cmocka_unit_test(a_deposit_that_could_leave_its_binding_is_refused),
 		cmocka_unit_test(a_malformed_composite_is_refused),
 		cmocka_unit_test(what_is_past_a_limit_is_refused),
 		cmocka_unit_test(a_kernel_cannot_be_shared_without_end),

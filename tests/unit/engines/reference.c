@@ -137,8 +137,23 @@ static uint64_t look_up(const struct machine *machine, const struct tsr_isa_vop 
 {
 	struct tsr_isa_view table = machine->in[machine->rig->vops[vop->a].imm];
 
-	table.offset += (int64_t)fmin(fmax(position, 0), (double)vop->imm);
+	table.offset += (int64_t)fmin(fmax(position, 0), (double)TSR_TABLE_LIMIT(vop->imm)) *
+			TSR_TABLE_STRIDE(vop->imm);
 	return get(machine, &table, element);
+}
+
+static void deposit(const struct machine *machine, const struct tsr_isa_vop *output,
+		    int64_t element, uint64_t value, int32_t position)
+{
+	uint64_t table = machine->rig->vops[output->a].imm;
+	struct tsr_isa_vop pair = { .code = TSR_TABLE_OPERATION(table), .type = output->type };
+	char *at = place(machine, (int)output->imm, element, &(bool){ false });
+
+	if (position < 0 || position > TSR_TABLE_LIMIT(table))
+		return;
+	at += position * TSR_TABLE_STRIDE(table) * tsr_elements[pair.type].size;
+	value_store(at, pair.type,
+		    value_compute(&pair, pair.type, value_load(at, pair.type), value, 0));
 }
 
 static void loop(struct machine *machine)
@@ -159,6 +174,8 @@ static void loop(struct machine *machine)
 			for (int64_t j = 0; j < length; j++) {
 				if (vop->code == TSR_VOP_INPUT)
 					to[j] = get(machine, &machine->in[vop->imm], first + j);
+				else if (vop->code == TSR_VOP_DEPOSIT)
+					to[j] = a[j];
 				else if (vop->code == TSR_VOP_LOOKUP)
 					to[j] = look_up(machine, vop, first + j,
 							(int32_t)values[vop->b * length + j]);
@@ -166,7 +183,12 @@ static void loop(struct machine *machine)
 					to[j] = value_compute(vop, rig->vops[vop->a].type, a[j],
 							      values[vop->b * length + j],
 							      values[vop->c * length + j]);
-				if (vop->code == TSR_VOP_OUTPUT)
+				if (vop->code != TSR_VOP_OUTPUT)
+					continue;
+				if (rig->vops[vop->a].code == TSR_VOP_DEPOSIT)
+					deposit(machine, vop, first + j, to[j],
+						(int32_t)values[rig->vops[vop->a].b * length + j]);
+				else
 					put(machine, (int)vop->imm, first + j, to[j]);
 			}
 		}

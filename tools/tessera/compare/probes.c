@@ -34,6 +34,7 @@ struct editor {
 	const struct tsr_isa_view *old_views;
 	const struct tsr_isa_dim *old_dims;
 	const struct tsr_isa_index *indices;
+	const struct tsr_isa_vop *vops;
 
 	/* The new channel's binding is where that of the constants was, and moves those on by one. */
 	uint32_t channel;
@@ -73,6 +74,7 @@ static struct tsr_error *read_code(struct editor *e)
 	e->old_views = (const void *)(e->old_instrs + old->num_instrs);
 	e->old_dims = (const void *)(e->old_views + old->num_views);
 	e->indices = (const void *)(e->old_dims + old->num_dims);
+	e->vops = (const void *)(e->indices + old->num_indices);
 	e->channel = old->num_bindings - 2;
 	e->zeros = round_up(e->bindings[e->channel].size, sizeof(uint64_t));
 
@@ -130,6 +132,19 @@ static void reach(struct probe *probe, int64_t distance)
 	probe->origin += distance < 0 ? -distance : 0;
 }
 
+/* How far past its view an output takes deposits, or 0. */
+static int64_t deposit_reach(const struct editor *e, const struct tsr_isa_instr *instr,
+			     uint32_t output)
+{
+	const struct tsr_isa_vop *vops = e->vops + instr->first_vop;
+
+	for (uint32_t i = 0; instr->op == TSR_ISA_LOOP && i < instr->num_vops; i++)
+		if (vops[i].code == TSR_VOP_OUTPUT && vops[i].imm == output &&
+		    vops[vops[i].a].code == TSR_VOP_DEPOSIT)
+			return TSR_TABLE_REACH(vops[vops[i].a].imm);
+	return 0;
+}
+
 static void add_probe(struct editor *e, uint32_t index, uint32_t output)
 {
 	const struct tsr_isa_instr *instr = &e->old_instrs[index];
@@ -137,6 +152,7 @@ static void add_probe(struct editor *e, uint32_t index, uint32_t output)
 	struct tsr_isa_instr send = { .op = TSR_ISA_SEND,
 				      .first_view = e->header.num_views,
 				      .target = e->channel };
+	int64_t deposits = deposit_reach(e, instr, output);
 	uint64_t number = e->probes->count++;
 	struct probe *probe = &e->probes->all[number];
 
@@ -155,10 +171,11 @@ static void add_probe(struct editor *e, uint32_t index, uint32_t output)
 	for (int i = 0; instr->op == TSR_ISA_SCATTER && i < view.num_indices; i++)
 		reach(probe, e->indices[view.first_index + i].limit *
 				     e->indices[view.first_index + i].stride);
+	reach(probe, deposits);
 	view.offset -= probe->origin;
 
 	/* Scalar indices move the run as they moved the output. A scatter's may name any of it. */
-	if (instr->op == TSR_ISA_SCATTER) {
+	if (instr->op == TSR_ISA_SCATTER || deposits) {
 		view.num_indices = 0;
 		probe->rank = 1;
 		probe->dims = &probe->run;

@@ -2,7 +2,11 @@
 /* Writing steps as instructions, views and kernels. */
 #include "compiler/emit/emit.h"
 
+#include <string.h>
+
 #include "compiler/emit/composite.h"
+
+#define NEAR_VOPS 256 /* how far back to look for an operation, to stay linear */
 
 #define PUSH(e, table) TSR_PUSH((e)->plan->module, (e)->code->table, (e)->code->header.num_##table)
 
@@ -119,14 +123,16 @@ static void emit_operands(struct emitter *e, const struct tsr_step *step,
 	}
 }
 
+/* Lowering makes some values again and again, such as the terms of a position. */
 static uint16_t add_vop(struct emitter *e, struct tsr_isa_vop vop)
 {
 	const struct tsr_emitted *code = e->code;
+	uint32_t first = e->first_vop;
 
-	for (uint32_t i = e->first_vop; vop.code == TSR_VOP_CONSTANT && i < code->header.num_vops;
-	     i++)
-		if (code->vops[i].code == vop.code && code->vops[i].type == vop.type &&
-		    code->vops[i].imm == vop.imm)
+	if (vop.code != TSR_VOP_CONSTANT && code->header.num_vops - first > NEAR_VOPS)
+		first = code->header.num_vops - NEAR_VOPS;
+	for (uint32_t i = first; i < code->header.num_vops; i++)
+		if (!memcmp(&code->vops[i], &vop, sizeof(vop)))
 			return i - e->first_vop;
 	*PUSH(e, vops) = vop;
 	return code->header.num_vops - 1 - e->first_vop;

@@ -2,6 +2,7 @@
 /* gather, scatter, sort and top_k. */
 #include "compiler/lower/indexing.h"
 
+#include "compiler/lower/deposit.h"
 #include "compiler/lower/kernel.h"
 #include "compiler/lower/lookup.h"
 
@@ -214,8 +215,16 @@ void tsr_lower_scatter(struct tsr_lowering *l, const struct tsr_op *op)
 			tsr_lower_bind(l, &op->results[i], tsr_operand_view(l, op, i));
 		return;
 	}
-	take_targets(l, op, &lanes, targets, updates);
 	map_domain(l, &m, op->operands[op->result_count]);
+	if (l->optimize) {
+		struct tsr_view operand = tsr_operand_view(l, op, 0);
+		struct tsr_view target = tsr_lower_tensor_like(
+			l, &operand, tsr_memory_type(op->results[0].type->element));
+
+		if (tsr_lower_deposit(l, op, target, windows_of(l, &m, target)))
+			return;
+	}
+	take_targets(l, op, &lanes, targets, updates);
 	if (!only_replaces(op))
 		tsr_lanes_lower(l, op, &lanes);
 	step = add_step(l, TSR_ISA_SCATTER, numbers.window);

@@ -6,10 +6,8 @@
 #include "compiler/lower/lookup.h"
 
 #define LONGEST_ROW 256 /* elements: a GATHER copies longer runs of memory */
-#define LEAST_JOINED 1024 /* windows, for a step that joins their indices to pay */
 
-/* The furthest that its indices move @windows, or -1 if a position cannot say that. */
-static int64_t reach_of(const struct tsr_view *windows)
+int64_t tsr_windows_reach(const struct tsr_view *windows)
 {
 	int64_t reach = 0;
 
@@ -53,7 +51,7 @@ static int64_t row_length(const struct tsr_view *windows)
 
 bool tsr_lookup_suits(const struct tsr_view *windows)
 {
-	return reach_of(windows) >= 0 &&
+	return tsr_windows_reach(windows) >= 0 &&
 	       (row_length(windows) <= LONGEST_ROW || count_windows(windows) == 1);
 }
 
@@ -100,20 +98,41 @@ static struct tsr_view add_to_position(struct tsr_lowering *l, struct tsr_view p
 	return tsr_lower_spread(l, output, &index->view);
 }
 
-/* A LOOKUP clamps by itself, so an index that is all there is to the position is used as it is. */
-static struct tsr_view position_of(struct tsr_lowering *l, const struct tsr_view *windows,
-				   int64_t reach)
+/* The least stride, if it divides the others. */
+static int64_t common_stride(const struct tsr_view *windows)
 {
-	struct tsr_view position = { 0 };
+	int64_t least = TSR_TABLE_MAX_STRIDE;
 
-	tsr_for_each_index(index, windows) {
-		if (index->limit == reach && index->stride == 1 &&
-		    tsr_isa_type_table[index->view.type].vector == TSR_ISA_S32)
-			return index->view;
-		if (index->limit && index->stride)
-			position = add_to_position(l, position, index, true);
+	tsr_for_each_index(index, windows)
+		if (index->stride && index->stride < least)
+			least = index->stride;
+	tsr_for_each_index(index, windows)
+		if (index->stride % least)
+			return 1;
+	return least;
+}
+
+/* The kernel minds the limit by itself, so an index that is the whole position is used as it is. */
+struct tsr_positions tsr_lower_positions(struct tsr_lowering *l, const struct tsr_view *windows,
+					 bool clamps)
+{
+	struct tsr_positions positions = { .stride = common_stride(windows) };
+	const struct tsr_index *first = windows->indices;
+
+	positions.limit = tsr_windows_reach(windows) / positions.stride;
+	if (!first->next && first->stride == positions.stride &&
+	    tsr_isa_type_table[first->view.type].vector == TSR_ISA_S32) {
+		positions.view = first->view;
+		return positions;
 	}
-	return position;
+	tsr_for_each_index(index, windows) {
+		struct tsr_index scaled = *index;
+
+		scaled.stride /= positions.stride;
+		if (!clamps || (index->limit && index->stride))
+			positions.view = add_to_position(l, positions.view, &scaled, clamps);
+	}
+	return positions;
 }
 
 /*
@@ -147,12 +166,13 @@ static struct tsr_view make_result(struct tsr_lowering *l, const struct tsr_view
 struct tsr_view tsr_lower_lookup(struct tsr_lowering *l, struct tsr_view windows,
 				 const struct tsr_index *shifts)
 {
-	struct tsr_view table = windows, position, result;
+	struct tsr_view table = windows, result;
+	struct tsr_positions positions;
 	struct tsr_node *node;
 	struct tsr_step *step;
 
 	table.indices = shifts;
-	table.reach = reach_of(&windows);
+	table.reach = tsr_windows_reach(&windows);
 	if (!table.reach)
 		return table;
 	if (count_windows(&windows) == 1) {
@@ -163,27 +183,13 @@ struct tsr_view tsr_lower_lookup(struct tsr_lowering *l, struct tsr_view windows
 		table.reach = 0;
 		return table;
 	}
-	position = position_of(l, &windows, table.reach);
-	result = make_result(l, &windows, &position);
+	positions = tsr_lower_positions(l, &windows, true);
+	result = make_result(l, &windows, &positions.view);
 	step = tsr_plan_add(l->plan, TSR_ISA_LOOP);
 	node = tsr_step_read(l->plan, step, table);
 	node = tsr_plan_node(l->plan, TSR_VOP_LOOKUP, node->type, node,
-			     tsr_step_read(l->plan, step, position), table.reach);
+			     tsr_step_read(l->plan, step, positions.view),
+			     TSR_TABLE(positions.limit, positions.stride, 0));
 	tsr_step_add_output(l->plan, step, result, node);
 	return result;
-}
-
-void tsr_lower_join_indices(struct tsr_lowering *l, struct tsr_view *windows)
-{
-	const struct tsr_index *first = windows->indices;
-	struct tsr_view position = { 0 };
-	int64_t reach = reach_of(windows);
-
-	if (reach < 0 || count_windows(windows) < LEAST_JOINED ||
-	    (!first->next && tsr_view_element_size(&first->view) <= 4))
-		return;
-	tsr_for_each_index(index, windows)
-		position = add_to_position(l, position, index, false);
-	windows->indices = NULL;
-	tsr_view_add_index(l->module, windows, position, reach, 1);
 }

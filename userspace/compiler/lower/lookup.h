@@ -12,7 +12,20 @@ bool tsr_lookup_suits(const struct tsr_view *windows);
 struct tsr_view tsr_lower_lookup(struct tsr_lowering *l, struct tsr_view windows,
 				 const struct tsr_index *shifts);
 
-/* Gives the windows of a scatter one 32-bit index for all that they have, if that is less to read. */
-void tsr_lower_join_indices(struct tsr_lowering *l, struct tsr_view *windows);
+/* The furthest that its indices move @windows, or -1 if a position cannot say that. */
+int64_t tsr_windows_reach(const struct tsr_view *windows);
+
+/* Where each of some windows is, as TSR_TABLE() has it. */
+struct tsr_positions {
+	struct tsr_view view;
+	int64_t limit, stride;
+};
+
+/*
+ * For @windows whose reach is positive. Unless it @clamps, a window with an index that is outside has
+ * a position that is too.
+ */
+struct tsr_positions tsr_lower_positions(struct tsr_lowering *l, const struct tsr_view *windows,
+					 bool clamps);
 
 #endif

@@ -2,6 +2,7 @@
 library_sources += files(
   'channels.c',
   'convolution.c',
+  'deposit.c',
   'elementwise.c',
   'factoring.c',
   'factors.c',

@@ -17,8 +17,7 @@ struct reduction {
 	struct tsr_view inputs[TSR_MAX_LANES], starts[TSR_MAX_LANES], outputs[TSR_MAX_LANES];
 };
 
-/* The vector operation that is the whole of the body, or -1. */
-static int plain_reducer(const struct tsr_op *op)
+int tsr_plain_reducer(const struct tsr_op *op)
 {
 	const struct tsr_region *body = &op->regions[0];
 	const struct tsr_op *inner = body->first;
@@ -197,7 +196,7 @@ void tsr_lower_reduce(struct tsr_lowering *l, const struct tsr_op *op)
 {
 	struct tsr_ints dims = tsr_attr_ints(op, TSR_ATTR_DIMENSIONS);
 	const struct tsr_ir_type *type = op->results[0].type;
-	int code = plain_reducer(op);
+	int code = tsr_plain_reducer(op);
 	struct reduction r;
 
 	start_reduction(l, op, &r);
@@ -257,7 +256,7 @@ static int cumulative_dim(const struct tsr_op *op, const struct tsr_window *wind
 			return -1;
 
 		/* Suffixes are scanned backwards, which is right only if the order is free. */
-		if (padding[d].low != w->size - 1 && (padding[d].low || plain_reducer(op) < 0))
+		if (padding[d].low != w->size - 1 && (padding[d].low || tsr_plain_reducer(op) < 0))
 			return -1;
 		found = d;
 	}
@@ -297,7 +296,7 @@ static struct tsr_view slide(struct tsr_lowering *l, struct tsr_view view,
 
 void tsr_lower_reduce_window(struct tsr_lowering *l, const struct tsr_op *op)
 {
-	int rank = op->results[0].type->rank, code = plain_reducer(op), dim;
+	int rank = op->results[0].type->rank, code = tsr_plain_reducer(op), dim;
 	struct tsr_padding padding[TSR_IR_MAX_RANK] = { 0 };
 	struct tsr_window windows[TSR_IR_MAX_RANK] = { 0 };
 	struct reduction r;

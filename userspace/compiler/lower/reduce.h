@@ -7,4 +7,7 @@
 
 tsr_lower_fn tsr_lower_reduce, tsr_lower_reduce_window;
 
+/* The vector operation that is the whole of the body of @op, or -1. */
+int tsr_plain_reducer(const struct tsr_op *op);
+
 #endif

@@ -105,6 +105,47 @@ static struct tsr_value *division(struct tsr_builder *b, struct tsr_op *op)
 			  tsr_make_binary(b, TSR_OP_SUB, with_bits(b, TSR_OP_AND, x, by - 1), bias);
 }
 
+static bool compares(const struct tsr_op *op, enum tsr_comparison direction, uint64_t *bits)
+{
+	return op && op->code == TSR_OP_COMPARE && op->operands[0]->type->element == TSR_S32 &&
+	       tsr_attr_int(op, TSR_ATTR_COMPARISON_DIRECTION) == direction &&
+	       splat_bits(op->operands[1], bits);
+}
+
+/* Whether an index is from zero up to a limit takes one comparison, with no sign. */
+static struct tsr_value *conjunction(struct tsr_builder *b, struct tsr_op *op)
+{
+	const struct tsr_op *low = op->operands[0]->op, *high = op->operands[1]->op;
+	enum tsr_comparison direction = TSR_DIR_LE;
+	struct tsr_value *x;
+	uint64_t least, most;
+
+	if (!compares(high, direction, &most))
+		direction = TSR_DIR_LT;
+	if (!compares(low, TSR_DIR_GE, &least) || !compares(high, direction, &most) || least ||
+	    most > INT32_MAX || low->operands[0] != high->operands[0])
+		return arithmetic(b, op);
+	x = tsr_make_bitcast(b, low->operands[0], TSR_U32);
+	return tsr_make_compare(b, direction, x, tsr_make_bits(b, x->type, most));
+}
+
+/* "All of" a single test is that test. */
+static struct tsr_value *reduction(struct tsr_builder *b, struct tsr_op *op)
+{
+	const struct tsr_ir_type *type = op->results->type;
+	const struct tsr_region *body = op->regions;
+	const struct tsr_op *inner = body->first;
+	uint64_t start;
+
+	if (type->count != op->operands[0]->type->count || inner->code != TSR_OP_AND ||
+	    inner->operands[0] != &body->args[0] || inner->operands[1] != &body->args[1] ||
+	    body->last->operands[0] != inner->results ||
+	    type->element != op->operands[0]->type->element ||
+	    !splat_bits(op->operands[1], &start) || !is_neutral(inner->code, type->element, start))
+		return NULL;
+	return tsr_make_reshape(b, op->operands[0], type->rank, type->dims);
+}
+
 static struct tsr_value *twice_is_nothing(struct tsr_builder *b, struct tsr_op *op)
 {
 	return producer(op, op->code) ? producer(op, op->code)->operands[0] : NULL;
@@ -311,7 +352,7 @@ static struct tsr_value *iota(struct tsr_builder *b, struct tsr_op *op)
 
 static rule *const rules[TSR_OP_COUNT] = {
 	[TSR_OP_ADD] = arithmetic,
-	[TSR_OP_AND] = arithmetic,
+	[TSR_OP_AND] = conjunction,
 	[TSR_OP_BITCAST] = same_type_is_nothing,
 	[TSR_OP_BROADCAST_IN_DIM] = broadcast,
 	[TSR_OP_CONCATENATE] = concatenate,
@@ -327,6 +368,7 @@ static rule *const rules[TSR_OP_COUNT] = {
 	[TSR_OP_NOT] = twice_is_nothing,
 	[TSR_OP_OR] = arithmetic,
 	[TSR_OP_PAD] = pad,
+	[TSR_OP_REDUCE] = reduction,
 	[TSR_OP_REM] = division,
 	[TSR_OP_RESHAPE] = reshape,
 	[TSR_OP_REVERSE] = reverse,

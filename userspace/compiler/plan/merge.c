@@ -11,6 +11,8 @@
 #define CACHED_ROW 32768 /* elements: a longer row is not worth a second pass */
 #define SHORT_ROW 32 /* elements: many such rows fit in the cache, however they lie */
 #define SMALL_DOMAIN 1024 /* elements: below this, the order of memory does not matter */
+#define ONE_THREAD 4096 /* elements: a loop over no more gains little from a second thread */
+#define WEIGHT_OF_PART 64 /* of a kernel with deposits, for each thread that can share them */
 
 enum {
 	EARLIER,
@@ -69,6 +71,24 @@ static struct tsr_operand *find_output(const struct tsr_step *step, const struct
 static bool is_shaped(const struct tsr_step *step)
 {
 	return step->op == TSR_ISA_MATMUL || step->reductions;
+}
+
+static bool has_table(const struct tsr_operand *operands, int count)
+{
+	for (int i = 0; i < count; i++)
+		if (operands[i].view.reach)
+			return true;
+	return false;
+}
+
+static bool looks_up(const struct tsr_step *step)
+{
+	return has_table(step->inputs, step->input_count);
+}
+
+static bool deposits(const struct tsr_step *step)
+{
+	return has_table(step->outputs, step->output_count);
 }
 
 static int64_t row_length(const struct tsr_step *step)
@@ -219,10 +239,30 @@ static bool takes_whole_rows(const struct pairing *p)
 	return false;
 }
 
+/* Work that joins a step with deposits is held to as few threads as those are. */
+static bool suits_deposits(const struct tsr_step *earlier, const struct tsr_step *later)
+{
+	size_t weight = earlier->weight + later->weight;
+
+	if (deposits(earlier) == deposits(later))
+		return earlier->parts == later->parts;
+	if (looks_up(earlier) || looks_up(later))
+		weight += WEIGHT_OF_PART;
+	return tsr_view_count(domain_of(later)) <= ONE_THREAD ||
+	       (int64_t)(weight / WEIGHT_OF_PART) < earlier->parts + later->parts;
+}
+
 static bool pays(const struct tsr_merger *merger, const struct pairing *p, bool downwards)
 {
 	const struct tsr_step *earlier = p->steps[EARLIER], *later = p->steps[LATER];
 
+	if (!suits_deposits(earlier, later))
+		return false;
+	/* Beside rows of a table, a value that is the same along the row takes a whole vector. */
+	if (later->reductions && looks_up(later) && !earlier->reductions &&
+	    !walks_row(p, EARLIER) && row_length(later) >= SHORT_ROW / 2 &&
+	    tsr_view_count(domain_of(earlier)) > SMALL_DOMAIN)
+		return false;
 	if (!p->dependent && tsr_view_count(domain_of(later)) > SMALL_DOMAIN && !shares_input(p))
 		return false;
 	/* Little is saved by this, and the later step may do better to join its own consumer. */
@@ -238,20 +278,14 @@ static bool pays(const struct tsr_merger *merger, const struct pairing *p, bool 
 	return true;
 }
 
-static bool looks_up(const struct tsr_step *step)
-{
-	for (int i = 0; i < step->input_count; i++)
-		if (step->inputs[i].view.reach)
-			return true;
-	return false;
-}
-
 static bool fit(const struct tsr_step *a, const struct tsr_step *b)
 {
 	if (!tsr_step_is_fusible(a) || !tsr_step_is_fusible(b))
 		return false;
 	if ((a->op == TSR_ISA_MATMUL || b->op == TSR_ISA_MATMUL) &&
 	    ((is_shaped(a) && is_shaped(b)) || looks_up(a) || looks_up(b)))
+		return false;
+	if ((is_shaped(a) && deposits(b)) || (is_shaped(b) && deposits(a)))
 		return false;
 	return tsr_step_operand_count(a) + tsr_step_operand_count(b) <= TSR_STEP_MAX_OPERANDS &&
 	       a->weight + b->weight <= TSR_STEP_MAX_WEIGHT &&
@@ -322,6 +356,7 @@ static void combine(struct tsr_merger *merger, const struct pairing *p, struct t
 	memcpy(both.roles, p->roles, sizeof(both.roles));
 	both.weight = earlier->weight + later->weight;
 	both.reductions += other->reductions;
+	both.parts = both.parts ?: other->parts;
 	both.scattered_rows |= other->scattered_rows;
 	both.location =
 		is_shaped(later) && !is_shaped(earlier) ? later->location : earlier->location;

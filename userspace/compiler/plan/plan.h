@@ -76,6 +76,7 @@ struct tsr_step {
 
 	size_t weight; /* at least the length of its kernel */
 	int reductions;
+	int64_t parts; /* of a LOOP that deposits: about how many threads can share it */
 	bool scattered_rows; /* a row is not a run of memory */
 	bool pinned; /* by fusion: a later step depends on it */
 	struct tsr_step *merged; /* by fusion, into this one */

@@ -70,6 +70,7 @@ const char *const tsr_vop_names[TSR_VOP_NUM_CODES] = {
 	[TSR_VOP_ATAN2] = "atan2",
 	[TSR_VOP_REDUCE] = "reduce",
 	[TSR_VOP_LOOKUP] = "lookup",
+	[TSR_VOP_DEPOSIT] = "deposit",
 };
 
 void tsr_print_dims(FILE *out, enum tsr_isa_type type, int rank, const struct tsr_isa_dim *dims)

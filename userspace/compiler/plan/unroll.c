@@ -34,7 +34,7 @@ static bool list_nodes(struct unrolling *u, struct tsr_node *node)
 	node->number = u->node_count;
 	u->nodes[u->node_count++] = node;
 	return node->code != TSR_VOP_TO_BITS && node->code != TSR_VOP_FROM_BITS &&
-	       node->code != TSR_VOP_LOOKUP &&
+	       node->code < TSR_VOP_LOOKUP &&
 	       (node->code != TSR_VOP_NARROW || node->imm == TSR_ISA_PRED);
 }
 

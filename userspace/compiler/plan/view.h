@@ -47,7 +47,7 @@ struct tsr_view {
 	int64_t offset;
 	const struct tsr_isa_dim *dims;
 	const struct tsr_index *indices;
-	int64_t reach; /* of a LOOKUP's table: how far past each of these positions it may read */
+	int64_t reach; /* of a table: how far past each of these positions a kernel may go */
 };
 
 /* As struct tsr_isa_index. */

@@ -83,6 +83,8 @@ static void print_kernel(FILE *out, const struct tsr_isa_vop *vops, uint32_t cou
 		fprintf(out, "%s%s", shown == 1 ? " {" : " ", vop_name(vops[i].code));
 		if (vops[i].code == TSR_VOP_REDUCE)
 			fprintf(out, ".%s", vop_name(vops[i].imm));
+		if (vops[i].code == TSR_VOP_DEPOSIT)
+			fprintf(out, ".%s", vop_name(TSR_TABLE_OPERATION(vops[i].imm)));
 	}
 	if (shown > SHOWN_VOPS)
 		fprintf(out, " and %" PRIu32 " more", shown - SHOWN_VOPS);
