@@ -121,8 +121,8 @@ def test_only_the_named_triangle_is_read(dtype):
     a = a + adjoint(a)
     for triangle, other in ("L", np.triu), ("U", np.tril):
         spoilt = a + other(np.full((5, 5), np.nan, dtype), 1 if triangle == "L" else -1)
-        values = jnp.linalg.eigvalsh(spoilt, UPLO=triangle, symmetrize_input=False)
-        assert_close(values, np.linalg.eigvalsh(a), dtype)
+        values, vectors = jnp.linalg.eigh(spoilt, UPLO=triangle, symmetrize_input=False)
+        assert_close(a @ vectors, vectors * values[..., None, :], dtype)
 
 
 def test_a_subset_of_the_values_comes_with_its_vectors(dtype):
@@ -137,10 +137,11 @@ def test_a_subset_of_the_values_comes_with_its_vectors(dtype):
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (300, 1), (20, 3), (2, 3, 9, 1), (2, 9, 40)])
-def test_tridiagonal_solves_agree_with_the_cpu(agree, shape):
-    below, middle, above = matrix((3, *shape[:-1]), np.dtype("float64"))
+@pytest.mark.parametrize("kind", ["float64", "complex128"])
+def test_tridiagonal_solves_agree_with_the_cpu(agree, shape, kind):
+    below, middle, above = matrix((3, *shape[:-1]), np.dtype(kind))
     with jax.enable_x64(True):
-        sides = matrix(shape, np.dtype("float64"))
+        sides = matrix(shape, np.dtype(kind))
         # A zero here needs an exchange of rows.
         middle[..., 0] = shape[-2] == 1
         agree(jax.lax.linalg.tridiagonal_solve, below, middle, above, sides, tolerance=1e-8)
@@ -164,13 +165,39 @@ def test_gradients_under_vmap_in_a_scan_agree_with_the_cpu(agree):
         agree(jax.vmap(jax.value_and_grad(total)), a + 5 * np.eye(5), bs, tolerance=1e-8)
 
 
-def test_factorisations_can_be_exported():
+@pytest.mark.parametrize("shape", ["3, 4, 4", "b, 4, 4", "b, n, n"])
+def test_factorisations_can_be_exported(shape):
     def values(a):
         lu, pivots = jax.scipy.linalg.lu_factor(a)
-        return jnp.linalg.svd(a, compute_uv=False), jax.scipy.linalg.lu_solve((lu, pivots), a)
+        identity = jax.scipy.linalg.lu_solve((lu, pivots), a)
+        return jnp.linalg.svdvals(a), jnp.linalg.eigvalsh(a), *jnp.linalg.qr(a), identity
 
-    a = matrix((4, 4), np.dtype("float32"))
-    stored = jax.export.export(jax.jit(values), platforms=["tessera"])(a).serialize()
-    singular, identity = jax.export.deserialize(stored).call(a)
+    a = matrix((3, 4, 4), np.dtype("float32"))
+    like = jax.ShapeDtypeStruct(jax.export.symbolic_shape(shape), a.dtype)
+    stored = jax.export.export(jax.jit(values), platforms=["tessera"])(like).serialize()
+    singular, own, q, r, identity = jax.export.deserialize(stored).call(a)
     assert_close(singular, np.linalg.svd(a, compute_uv=False), a.dtype)
-    np.testing.assert_allclose(identity, np.eye(4), atol=1e-4)
+    assert_close(own, np.linalg.eigvalsh(a + adjoint(a)) / 2, a.dtype)
+    assert_close(q @ r, a, a.dtype)
+    np.testing.assert_allclose(identity, [np.eye(4)] * 3, atol=1e-4)
+
+
+def test_small_floats_are_factored_in_f32():
+    a = jnp.asarray(matrix((6, 6), np.dtype("float32")), jnp.bfloat16)
+    for function in (jax.lax.linalg.lu, jax.lax.linalg.eigh, jax.lax.linalg.svd):
+        ours, wide = function(a + a.T), function((a + a.T).astype("float32"))
+        assert ours[0].dtype == jnp.bfloat16
+        np.testing.assert_array_equal(ours[0], wide[0].astype(jnp.bfloat16))
+
+
+def test_a_matrix_too_tall_for_the_instruction_is_still_factored():
+    a = matrix(((1 << 18) + 1, 2), np.dtype("float32"))
+    u, s, vh = map(np.asarray, jnp.linalg.svd(a, full_matrices=False))
+    np.testing.assert_allclose(u * s @ vh, a, atol=1e-3)
+    np.testing.assert_allclose(s, np.linalg.svd(a, compute_uv=False), rtol=1e-5)
+
+
+@pytest.mark.parametrize("function", [jnp.linalg.eigh, jnp.linalg.svd])
+def test_a_spectrum_past_the_limit_is_refused(function):
+    with pytest.raises(NotImplementedError, match="at most 16384"):
+        jax.jit(function).lower(jax.ShapeDtypeStruct((20000, 20000), "float32"))

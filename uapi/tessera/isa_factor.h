@@ -8,7 +8,7 @@
 
 #define TSR_ISA_MAX_SIDE (1 << 14) /* of a matrix */
 #define TSR_ISA_MAX_HEIGHT (1 << 18) /* rows for QR and REFLECT */
-#define TSR_ISA_MAX_FACTOR_OPERANDS 5
+#define TSR_ISA_MAX_FACTOR_OPERANDS 10
 
 enum tsr_isa_factoring {
 	/* From the lower triangle. The upper is zero; all is NaN unless it is positive definite. */
@@ -19,8 +19,6 @@ enum tsr_isa_factoring {
 	TSR_ISA_UNIT_SOLVE,
 	/* As LAPACK's getrf: the factors, the pivots counted from 0, and their permutation. */
 	TSR_ISA_LU,
-	/* The permutation that pivots make. They are clamped. */
-	TSR_ISA_PERMUTE,
 	/* As geqrf: R with the reflectors below it, and their factors. */
 	TSR_ISA_QR,
 	/* As orgqr: the first columns of the product of reflectors. */
@@ -37,7 +35,11 @@ enum tsr_isa_factoring {
 	 * Rows are exchanged as by gtsv, and a singular system gives NaN.
 	 */
 	TSR_ISA_TRIDIAGONAL,
-	TSR_ISA_NUM_FACTORINGS,
+	/* The permutation that pivots make. They are clamped. */
+	TSR_ISA_PERMUTE,
+	/* Added to a kind before PERMUTE, for complex matrices. Their values are real. */
+	TSR_ISA_COMPLEX,
+	TSR_ISA_NUM_FACTORINGS = TSR_ISA_COMPLEX + TSR_ISA_PERMUTE,
 };
 
 /*
@@ -50,26 +52,44 @@ struct tsr_isa_factor_form {
 	uint8_t outputs;
 	uint8_t least_outputs; /* it may have these in place of all */
 	char operands[TSR_ISA_MAX_FACTOR_OPERANDS][4];
+	uint16_t imaginary; /* a bit for each operand that is that part of the one before */
 };
 
 static inline const struct tsr_isa_factor_form *tsr_isa_factor_form(uint64_t kind)
 {
+	/* clang-format off */
 	static const struct tsr_isa_factor_form forms[TSR_ISA_NUM_FACTORINGS] = {
-		[TSR_ISA_CHOLESKY] = { "cholesky", 1, 1, 1, { "nn", "nn" } },
-		[TSR_ISA_SOLVE] = { "solve", 2, 1, 1, { "nn", "nw", "nw" } },
-		[TSR_ISA_UNIT_SOLVE] = { "unit_solve", 2, 1, 1, { "nn", "nw", "nw" } },
-		[TSR_ISA_LU] = { "lu", 1, 3, 3, { "mn", "mn", "1li", "1mi" } },
-		[TSR_ISA_PERMUTE] = { "permute", 1, 1, 1, { "1ki", "1ni" } },
-		[TSR_ISA_QR] = { "qr", 1, 2, 2, { "hn", "hn", "1l" } },
-		[TSR_ISA_REFLECT] = { "reflect", 2, 1, 1, { "hn", "1k", "hn" } },
-		[TSR_ISA_EIGH] = { "eigh", 1, 2, 1, { "nn", "1n", "nn" } },
-		[TSR_ISA_SVD] = { "svd", 1, 3, 1, { "nn", "1n", "nn", "nn" } },
-		[TSR_ISA_TRIDIAGONAL] = { "tridiagonal",
-					  4,
-					  1,
-					  1,
-					  { "vw", "vw", "vw", "vw", "vw" } },
+		[TSR_ISA_CHOLESKY] = { "cholesky", 1, 1, 1, { "nn", "nn" }, 0 },
+		[TSR_ISA_SOLVE] = { "solve", 2, 1, 1, { "nn", "nw", "nw" }, 0 },
+		[TSR_ISA_UNIT_SOLVE] = { "unit_solve", 2, 1, 1, { "nn", "nw", "nw" }, 0 },
+		[TSR_ISA_LU] = { "lu", 1, 3, 3, { "mn", "mn", "1li", "1mi" }, 0 },
+		[TSR_ISA_QR] = { "qr", 1, 2, 2, { "hn", "hn", "1l" }, 0 },
+		[TSR_ISA_REFLECT] = { "reflect", 2, 1, 1, { "hn", "1k", "hn" }, 0 },
+		[TSR_ISA_EIGH] = { "eigh", 1, 2, 1, { "nn", "1n", "nn" }, 0 },
+		[TSR_ISA_SVD] = { "svd", 1, 3, 1, { "nn", "1n", "nn", "nn" }, 0 },
+		[TSR_ISA_TRIDIAGONAL] = { "tridiagonal", 4, 1, 1,
+			{ "vw", "vw", "vw", "vw", "vw" }, 0 },
+		[TSR_ISA_PERMUTE] = { "permute", 1, 1, 1, { "1ki", "1ni" }, 0 },
+		[TSR_ISA_COMPLEX + TSR_ISA_CHOLESKY] = { "complex_cholesky", 2, 2, 2,
+			{ "nn", "nn", "nn", "nn" }, 0xa },
+		[TSR_ISA_COMPLEX + TSR_ISA_SOLVE] = { "complex_solve", 4, 2, 2,
+			{ "nn", "nn", "nw", "nw", "nw", "nw" }, 0x2a },
+		[TSR_ISA_COMPLEX + TSR_ISA_UNIT_SOLVE] = { "complex_unit_solve", 4, 2, 2,
+			{ "nn", "nn", "nw", "nw", "nw", "nw" }, 0x2a },
+		[TSR_ISA_COMPLEX + TSR_ISA_LU] = { "complex_lu", 2, 4, 4,
+			{ "mn", "mn", "mn", "mn", "1li", "1mi" }, 0xa },
+		[TSR_ISA_COMPLEX + TSR_ISA_QR] = { "complex_qr", 2, 4, 4,
+			{ "hn", "hn", "hn", "hn", "1l", "1l" }, 0x2a },
+		[TSR_ISA_COMPLEX + TSR_ISA_REFLECT] = { "complex_reflect", 4, 2, 2,
+			{ "hn", "hn", "1k", "1k", "hn", "hn" }, 0x2a },
+		[TSR_ISA_COMPLEX + TSR_ISA_EIGH] = { "complex_eigh", 2, 3, 1,
+			{ "nn", "nn", "1n", "nn", "nn" }, 0x12 },
+		[TSR_ISA_COMPLEX + TSR_ISA_SVD] = { "complex_svd", 2, 5, 1,
+			{ "nn", "nn", "1n", "nn", "nn", "nn", "nn" }, 0x52 },
+		[TSR_ISA_COMPLEX + TSR_ISA_TRIDIAGONAL] = { "complex_tridiagonal", 8, 2, 2,
+			{ "vw", "vw", "vw", "vw", "vw", "vw", "vw", "vw", "vw", "vw" }, 0x2aa },
 	};
+	/* clang-format on */
 
 	return kind < TSR_ISA_NUM_FACTORINGS ? &forms[kind] : 0;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* EIGH. Both triangles are kept, so that strips of columns can be worked on apart. */
+/* EIGH. Lines are whole columns, so that strips of the matrix can be worked on apart. */
 #ifndef TSR_ENGINES_FACTOR_EIGH_H
 #define TSR_ENGINES_FACTOR_EIGH_H
 
@@ -11,22 +11,36 @@ static struct tsr_needs measure_eigh(struct tsr_problem *problem)
 	return measure_spectrum(problem, 1);
 }
 
+/* Before the diagonal a column is the conjugate of a row, which for @part one is its negative. */
+static void load_triangles(const struct tsr_work *work, struct range lines, int part)
+{
+	int64_t n = work->problem.rows, pitch = work->problem.pitch,
+		end = lines.first + lines.count;
+	real *a = square_of(work, 0) + part * work->problem.plane, *first = a + lines.first * pitch;
+	struct tsr_grid source = part_of(work, 0, part);
+
+	load_lines(work, first, pitch, from(source, lines.first, 0), lines.count, end);
+	if (end < n)
+		load_lines(work, first + end, pitch, turned(from(source, end, lines.first)),
+			   lines.count, n - end);
+	for (int64_t i = lines.first; i < end; i++) {
+		real *line = a + i * pitch;
+
+		for (int64_t j = i + 1; j < end; j++)
+			line[j] = a[j * pitch + i];
+		for (int64_t j = 0; part && j <= i; j += LANES)
+			AT(line + j) =
+				CHOOSE(positions(j) < (whole)i, -AT(line + j), tail_at(line, j, i));
+	}
+}
+
 static void load_symmetric(const struct tsr_work *work, int64_t step, int64_t piece)
 {
-	int64_t n = work->problem.rows, pitch = work->problem.pitch;
-	struct range rows = piece_of(n, STRIP, piece);
-	int64_t end = rows.first + rows.count;
-	real *a = square_of(work, 0), *first = a + rows.first * pitch;
+	struct range lines = piece_of(work->problem.rows, STRIP, piece);
 
-	load_lines(work, first, pitch, from(work->operands[0], rows.first, 0), rows.count, end);
-	if (end < n)
-		load_lines(work, first + end, pitch,
-			   turned(from(work->operands[0], end, rows.first)), rows.count, n - end);
-	for (int64_t i = rows.first; i < end; i++) {
-		for (int64_t j = i + 1; j < end; j++)
-			a[i * pitch + j] = a[j * pitch + i];
-	}
-	note_largest(work, rows, piece);
+	for (int part = 0; part < work->problem.planes; part++)
+		load_triangles(work, lines, part);
+	note_largest(work, lines, piece);
 }
 
 /* The last reflector v changes the matrix by -(v w' + w v'). Finds w, and applies that to line @k. */
@@ -87,6 +101,54 @@ INLINE void update_symmetric(const struct tsr_work *work, int64_t k, int64_t col
 		AT(line_of(work, SUMS) + column + j * LANES) = sums[j];
 }
 
+/* These two are the same for complex matrices, where a piece has a strip of lines. */
+static void next_hermitian(const struct tsr_work *work, int64_t k)
+{
+	const struct tsr_problem *p = &work->problem;
+	real *line = square_of(work, 0) + k * p->pitch, *taus = line_of(work, TAUS);
+	real *sums = line_of(work, SUMS), *w = line_of(work, PENDING);
+	struct span span = { k, p->rows, p->plane };
+
+	if (k) {
+		struct numbers tau = number_at(taus + k - 1, p->plane);
+		const real *v = line - p->pitch;
+
+		for (int64_t i = vector_of(k); i < p->rows; i += LANES)
+			put_numbers(w + i, p->plane, products(tau, numbers_at(sums + i, p->plane)));
+		take_multiple(w, scaled(products(tau, inner_product(w, v, span)), all(0.5f)), v,
+			      span);
+		take_multiple(line, conjugates(number_at(w + k, p->plane)), v, span);
+		take_multiple(line, real_number(1), w, span);
+		put_number(sums + k, p->plane, real_number(0));
+	}
+	doubles_of(work, DIAGONAL)[k] = line[k];
+	if (++span.first < p->rows)
+		doubles_of(work, BESIDE)[k] = make_complex_reflector(line, line, taus + k, span);
+}
+
+static void update_hermitian(const struct tsr_work *work, int64_t k, int64_t first, int64_t end)
+{
+	const int64_t plane = work->problem.plane, pitch = work->problem.pitch;
+	const real *u = square_of(work, 0) + k * pitch, *w = line_of(work, PENDING);
+	const real *v = k ? u - pitch : w;
+	struct span span = { k + 1, work->problem.rows, plane };
+
+	for (int64_t j = first; j < end; j++) {
+		struct numbers by_v = conjugates(number_at(w + j, plane));
+		struct numbers by_w = conjugates(number_at(v + j, plane));
+		real *line = square_of(work, 0) + j * pitch;
+
+		for (int64_t i = vector_of(k + 1); i < span.length; i += LANES) {
+			struct numbers x = numbers_at(line + i, plane);
+
+			x = less_products(x, by_v, numbers_at(v + i, plane));
+			put_numbers(line + i, plane,
+				    less_products(x, by_w, numbers_at(w + i, plane)));
+		}
+		put_number(line_of(work, SUMS) + j, plane, inner_product(line, u, span));
+	}
+}
+
 static void tridiagonalise(const struct tsr_work *work, int64_t step, int64_t piece)
 {
 	int64_t k = step / 2;
@@ -94,7 +156,11 @@ static void tridiagonalise(const struct tsr_work *work, int64_t step, int64_t pi
 	int64_t column = tsr_most(strip.first, vector_of(k + 1)), end = strip.first + strip.count;
 
 	if (step % 2 == 0) {
-		next_symmetric(work, k);
+		(work->problem.plane ? next_hermitian : next_symmetric)(work, k);
+		return;
+	}
+	if (work->problem.plane) {
+		update_hermitian(work, k, tsr_most(strip.first, k + 1), end);
 		return;
 	}
 	for (; column + (WIDE - 1) * LANES < end; column += WIDE * LANES)

@@ -20,6 +20,7 @@ struct factor_plan {
 	const struct tsr_simd_moves *moves;
 	struct tsr_problem problem;
 	int operands;
+	uint8_t places[TSR_ISA_MAX_FACTOR_OPERANDS]; /* in struct tsr_work */
 	int first_cut; /* the operands from this one on are cut into parts */
 	ptrdiff_t strides[3]
 			 [TSR_ISA_MAX_FACTOR_OPERANDS]; /* of batch, rows and columns, in bytes */
@@ -51,7 +52,7 @@ static void start(struct tsr_work *work, const struct factor_plan *plan,
 		char *at = slice->operands[i] + entry * plan->strides[0][i];
 
 		at += i < plan->first_cut ? 0 : column * plan->strides[2][i];
-		work->operands[i] =
+		work->operands[plan->places[i]] =
 			(struct tsr_grid){ at, plan->strides[1][i], plan->strides[2][i] };
 	}
 }
@@ -153,24 +154,28 @@ static struct tsr_needs describe(struct factor_plan *plan, const struct tsr_task
 {
 	const struct tsr_isa_factor_form *form = tsr_isa_factor_form(task->instr->type);
 	const struct tsr_isa_dim *first = tsr_task_dims(task, task->operands);
+	int planes = form->imaginary ? 2 : 1;
 	struct tsr_needs needs;
 
 	plan->operands = task->instr->num_inputs + task->instr->num_outputs;
-	plan->first_cut = form->operands[0][1] != 'w';
-	for (int i = 0; i < plan->operands; i++) {
+	plan->first_cut = form->operands[0][1] == 'w' ? 0 : planes;
+	for (int i = 0, place = 0; i < plan->operands; i++) {
 		const struct tsr_isa_dim *dims = tsr_task_dims(task, &task->operands[i]);
 
+		plan->places[i] = form->imaginary >> i & 1 ? place - 1 + TSR_IMAGINARY : place++;
 		/* The stride of a dimension with one element may be any number. */
 		for (int d = 0; d < 3; d++)
 			plan->strides[d][i] = (dims[d].size > 1 ? dims[d].stride : 1) *
 					      tsr_elements[task->operands[i].type].size;
 	}
-	plan->width = tsr_task_dims(task, &task->operands[1])[2].size;
+	plan->width = tsr_task_dims(task, &task->operands[planes])[2].size;
 	plan->problem =
 		(struct tsr_problem){ .rows = first[1].size,
 				      .columns = first[2].size,
 				      .width = plan->width,
-				      .unit = task->instr->type == TSR_ISA_UNIT_SOLVE,
+				      .planes = planes,
+				      .unit = task->instr->type % TSR_ISA_COMPLEX ==
+					      TSR_ISA_UNIT_SOLVE,
 				      .vectors = task->instr->num_outputs == form->outputs };
 	needs = plan->method->measure(&plan->problem);
 	plan->parts = tsr_pieces(plan->width, plan->problem.width);
@@ -185,7 +190,8 @@ static struct tsr_needs describe(struct factor_plan *plan, const struct tsr_task
 
 static bool suits_lanes(const struct factor_plan *plan, const struct tsr_needs *needs)
 {
-	return plan->method->in_lanes && plan->problem.rows <= TSR_MAX_LANES_SIDE &&
+	return plan->method->in_lanes && plan->problem.planes == 1 &&
+	       plan->problem.rows <= TSR_MAX_LANES_SIDE &&
 	       plan->problem.columns <= TSR_MAX_LANES_SIDE && plan->width <= TSR_MAX_LANES_SIDE &&
 	       needs->lanes_cost <= LONGEST_SLICE &&
 	       needs->lanes_cost < needs->cost * tsr_least(plan->entries, plan->lanes);

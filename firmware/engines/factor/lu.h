@@ -151,8 +151,8 @@ static void run_lu(const struct tsr_work *work, int64_t step, int64_t piece)
 		factor_panel(work, next);
 }
 
-static void store_permutation(const struct tsr_work *work, struct tsr_grid out, int32_t *order,
-			      int64_t length, struct tsr_grid pivots, int64_t count)
+static void store_permutation(struct tsr_grid out, int32_t *order, int64_t length,
+			      struct tsr_grid pivots, int64_t count)
 {
 	for (int32_t i = 0; i < length; i++)
 		order[i] = i;
@@ -168,21 +168,26 @@ static void store_permutation(const struct tsr_work *work, struct tsr_grid out, 
 		*(int32_t *)from(out, 0, i).at = order[i];
 }
 
+/* There is room for the permutation after the @pivots. */
+static void store_pivots(const struct tsr_work *work, int32_t *pivots)
+{
+	int64_t least = tsr_least(work->problem.rows, work->problem.columns);
+
+	for (int64_t i = 0; i < least; i++)
+		*(int32_t *)from(work->operands[2], 0, i).at = pivots[i];
+	store_permutation(work->operands[3], pivots + least, work->problem.rows,
+			  (struct tsr_grid){ (char *)pivots, 0, sizeof(*pivots) }, least);
+}
+
 static void store_lu(const struct tsr_work *work, int64_t step, int64_t piece)
 {
 	const struct tsr_problem *p = &work->problem;
 	struct range rows = piece_of(p->rows, STRIP, piece);
-	int64_t least = tsr_least(p->rows, p->columns);
-	int32_t *pivots = pivots_of(work);
 
 	copy(work, from(work->operands[1], rows.first, 0),
 	     grid_of(line_of(work, rows.first), p->pitch), rows.count, p->columns);
-	if (piece)
-		return;
-	for (int64_t i = 0; i < least; i++)
-		*(int32_t *)from(work->operands[2], 0, i).at = pivots[i];
-	store_permutation(work, work->operands[3], pivots + least, p->rows,
-			  (struct tsr_grid){ (char *)pivots, 0, sizeof(*pivots) }, least);
+	if (!piece)
+		store_pivots(work, pivots_of(work));
 }
 
 static void lu_in_lanes(const struct tsr_work *work)
@@ -236,7 +241,7 @@ static struct tsr_needs measure_permute(struct tsr_problem *problem)
 
 static void run_permute(const struct tsr_work *work, int64_t step, int64_t piece)
 {
-	store_permutation(work, work->operands[1], (int32_t *)work->memory, work->problem.width,
+	store_permutation(work->operands[1], (int32_t *)work->memory, work->problem.width,
 			  work->operands[0], work->problem.columns);
 }
 

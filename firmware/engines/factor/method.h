@@ -8,6 +8,7 @@
 #include "engines/simd.h"
 
 #define TSR_MAX_STAGES 6
+#define TSR_IMAGINARY (TSR_ISA_MAX_FACTOR_OPERANDS / 2)
 #define TSR_MAX_LANES_SIDE 32 /* of matrices that may be taken side by side */
 
 struct tsr_problem {
@@ -15,6 +16,8 @@ struct tsr_problem {
 	int64_t columns;
 	int64_t width; /* the columns of the second */
 	int64_t pitch; /* elements from one line of the working memory to the next */
+	int64_t plane; /* from the real parts in a line to the imaginary; zero if there are none */
+	int planes; /* two for complex matrices, or else one */
 	bool unit; /* UNIT_SOLVE */
 	bool vectors; /* it has all its outputs */
 };
@@ -22,7 +25,8 @@ struct tsr_problem {
 /* One matrix of a batch; or @count of them, each @next bytes after the one before. */
 struct tsr_work {
 	struct tsr_problem problem;
-	struct tsr_grid operands[TSR_ISA_MAX_FACTOR_OPERANDS];
+	/* Numbered as for real matrices. Imaginary parts are TSR_IMAGINARY further on. */
+	struct tsr_grid operands[2 * TSR_IMAGINARY];
 	const ptrdiff_t *next;
 	int64_t count;
 	const struct tsr_simd_moves *moves;
@@ -51,7 +55,7 @@ struct tsr_needs {
 struct tsr_method {
 	/* Sets the pitch. Where columns are independent, it may reduce the width to that of a part. */
 	struct tsr_needs (*measure)(struct tsr_problem *problem);
-	/* Does small matrices, one in each lane of a vector, in scratch memory. May be NULL. */
+	/* Does small real matrices, one in each lane of a vector, in scratch memory. May be NULL. */
 	void (*in_lanes)(const struct tsr_work *work);
 	struct tsr_stage stages[TSR_MAX_STAGES];
 };

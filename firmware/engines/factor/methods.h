@@ -4,6 +4,7 @@
 #define TSR_ENGINES_FACTOR_METHODS_H
 
 #include "engines/factor/cholesky.h"
+#include "engines/factor/complex_elimination.h"
 #include "engines/factor/eigh.h"
 #include "engines/factor/lu.h"
 #include "engines/factor/qr.h"
@@ -23,6 +24,15 @@ const struct tsr_methods VARIANT(METHODS) = {
 		[TSR_ISA_EIGH] = &eigh_method,
 		[TSR_ISA_SVD] = &svd_method,
 		[TSR_ISA_TRIDIAGONAL] = &tridiagonal_method,
+		[TSR_ISA_COMPLEX + TSR_ISA_CHOLESKY] = &complex_cholesky_method,
+		[TSR_ISA_COMPLEX + TSR_ISA_SOLVE] = &solve_method,
+		[TSR_ISA_COMPLEX + TSR_ISA_UNIT_SOLVE] = &solve_method,
+		[TSR_ISA_COMPLEX + TSR_ISA_LU] = &complex_lu_method,
+		[TSR_ISA_COMPLEX + TSR_ISA_QR] = &qr_method,
+		[TSR_ISA_COMPLEX + TSR_ISA_REFLECT] = &reflect_method,
+		[TSR_ISA_COMPLEX + TSR_ISA_EIGH] = &eigh_method,
+		[TSR_ISA_COMPLEX + TSR_ISA_SVD] = &svd_method,
+		[TSR_ISA_COMPLEX + TSR_ISA_TRIDIAGONAL] = &tridiagonal_method,
 	},
 	.lanes = LANES,
 };

@@ -140,6 +140,19 @@ static int64_t pitch_for(int64_t length)
 	return pitch * SIZE % 512 ? pitch : pitch + 64 / SIZE;
 }
 
+/* For lines of @length. */
+static void set_pitch(struct tsr_problem *problem, int64_t length)
+{
+	problem->plane = problem->planes == 2 ? tsr_whole(length, LANES) : 0;
+	problem->pitch = pitch_for(problem->plane + length);
+}
+
+/* The real parts of an operand, or if @part is one the imaginary. */
+INLINE struct tsr_grid part_of(const struct tsr_work *work, int operand, int part)
+{
+	return work->operands[operand + part * TSR_IMAGINARY];
+}
+
 INLINE real *line_of(const struct tsr_work *work, int64_t line)
 {
 	return (real *)work->memory + line * work->problem.pitch;
@@ -203,6 +216,11 @@ INLINE struct range piece_of(int64_t count, int64_t size, int64_t index)
 INLINE int64_t arithmetic_cost(int64_t count)
 {
 	return count / LANES / 2;
+}
+
+INLINE int64_t product_cost(const struct tsr_problem *problem, int64_t count)
+{
+	return arithmetic_cost(count * problem->planes * problem->planes);
 }
 
 INLINE int64_t copy_cost(int64_t count)

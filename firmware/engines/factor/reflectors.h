@@ -6,7 +6,7 @@
 #ifndef TSR_ENGINES_FACTOR_REFLECTORS_H
 #define TSR_ENGINES_FACTOR_REFLECTORS_H
 
-#include "engines/factor/real.h"
+#include "engines/factor/numbers.h"
 
 #define FEW 4 /* lines */
 #define BASIS_PIECE ((int64_t)2 * FEW)
@@ -68,13 +68,54 @@ APART struct reflector make_reflector(real *v, const real *x, int64_t head, int6
 	return made;
 }
 
+/* As LAPACK's larfg, whose beta is real, and whose adjoint does the clearing. Returns beta. */
+APART real make_complex_reflector(real *v, const real *x, real *tau, struct span span)
+{
+	int64_t head = span.first, plane = span.plane;
+	struct numbers alpha = number_at(x + head, plane), factor = real_number(0);
+	vwhole size = sizes_of(alpha.im);
+	real beta = alpha.re[0], scale = 1;
+
+	for (int64_t i = vector_of(head); i < span.length; i += LANES)
+		size = greater(size, greater(sizes_of(tail_at(x, i, head)),
+					     sizes_of(tail_at(x + plane, i, head))));
+	size = greatest_of(size);
+	put_number(tau, plane, factor);
+	if (size[0]) {
+		vreal length;
+
+		scale = scales_for(greater(size, sizes_of(alpha.re)))[0];
+		alpha = scaled(alpha, all(scale));
+		length = alpha.re * alpha.re + alpha.im * alpha.im +
+			 tail_squares(x, head, span.length, scale) +
+			 tail_squares(x + plane, head, span.length, scale);
+		length = with_signs(all(ROOT(length[0])), alpha.re);
+		alpha.re += length;
+		put_number(tau, plane, (struct numbers){ alpha.re / length, alpha.im / length });
+		factor = scaled(conjugates(alpha), 1 / (alpha.re * alpha.re + alpha.im * alpha.im));
+		beta = -length[0] / scale;
+	}
+	for (int64_t i = vector_of(head); i < span.length; i += LANES) {
+		struct numbers tail = { tail_at(x, i, head), tail_at(x + plane, i, head) };
+
+		put_numbers(v + i, plane,
+			    either(positions(i) == (whole)head, real_number(1),
+				   products(scaled(tail, all(scale)), factor)));
+	}
+	fill(v, vector_of(head), 0);
+	fill(v + plane, vector_of(head), 0);
+	return beta;
+}
+
 /* Reflector k is line k of @lines, and has its head at k + @shift. */
 struct reflectors {
 	real *lines;
 	real *taus;
 	int64_t pitch;
+	int64_t plane;
 	int64_t length;
 	int64_t shift;
+	bool adjoint; /* is what is applied */
 };
 
 /* Each pass applies one reflector, and takes the products with the next. */
@@ -116,11 +157,32 @@ INLINE void reflect_few(const struct reflectors *r, real *lines, int count, int6
 	}
 }
 
-/* Applies reflectors @first to @last, in that order, which may be backwards, to @count lines. */
+static void reflect_complex(const struct reflectors *r, real *lines, int64_t count, int64_t k,
+			    int64_t last)
+{
+	for (int64_t step = last < k ? -1 : 1; k != last + step; k += step) {
+		struct span span = { k + r->shift, r->length, r->plane };
+		struct numbers tau = number_at(r->taus + k, r->plane), factors[FEW];
+		const real *v = r->lines + k * r->pitch;
+
+		if (r->adjoint)
+			tau = conjugates(tau);
+		for (int64_t j = 0; j < count; j++)
+			factors[j] = products(tau, inner_product(v, lines + j * r->pitch, span));
+		for (int64_t j = 0; j < count; j++)
+			take_multiple(lines + j * r->pitch, factors[j], v, span);
+	}
+}
+
+/* Applies reflectors @first to @last, in that order, which may be backwards, to a FEW lines. */
 APART void reflect(const struct reflectors *r, real *lines, int64_t count, int64_t first,
 		   int64_t last)
 {
-	for (; count >= FEW; count -= FEW, lines += FEW * r->pitch)
+	if (r->plane) {
+		reflect_complex(r, lines, count, first, last);
+		return;
+	}
+	if (count == FEW)
 		reflect_few(r, lines, FEW, first, last);
 	if (count & 2)
 		reflect_few(r, lines, 2, first, last);
@@ -134,13 +196,15 @@ INLINE int64_t basis_step(int64_t length)
 }
 
 /* The stage that makes the first @columns of the product of @count reflectors. */
-static struct tsr_stage_size size_basis(int64_t length, int64_t columns, int64_t count)
+static struct tsr_stage_size size_basis(const struct tsr_problem *problem, int64_t count)
 {
+	int64_t length = problem->rows, columns = problem->columns;
 	int64_t each = tsr_least(basis_step(length), count + 1);
 
-	return (struct tsr_stage_size){ tsr_most(tsr_pieces(count, each), 1),
-					tsr_pieces(columns, BASIS_PIECE),
-					arithmetic_cost(each * columns * (length + 4 * LANES)) };
+	return (struct tsr_stage_size){
+		tsr_most(tsr_pieces(count, each), 1), tsr_pieces(columns, BASIS_PIECE),
+		product_cost(problem, each * columns * (length + 4 * LANES))
+	};
 }
 
 /* A reflector leaves alone the columns of the identity that come before its head. */
@@ -152,7 +216,7 @@ static void make_basis(const struct reflectors *r, real *basis, int64_t columns,
 	int64_t last = tsr_most(count - (step + 1) * each, 0);
 
 	for (int64_t j = lines.first; !step && j < end; j++) {
-		for (int64_t i = 0; i < r->length; i += LANES)
+		for (int64_t i = 0; i < r->plane + r->length; i += LANES)
 			AT(basis + j * r->pitch + i) =
 				CHOOSE(positions(i) == (whole)j, all(1), all(0));
 	}

@@ -4,6 +4,7 @@
 #define TSR_ENGINES_FACTOR_SOLVE_H
 
 #include "engines/factor/lanes.h"
+#include "engines/factor/numbers.h"
 #include "engines/factor/substitute.h"
 
 #define SOLVE_PART 4096 /* elements, if that is more than a strip */
@@ -11,37 +12,84 @@
 static struct tsr_needs measure_solve(struct tsr_problem *problem)
 {
 	int64_t n = problem->rows, most = tsr_most(SOLVE_PART / n / STRIP, 1) * STRIP;
-	int64_t width = tsr_least(problem->width, most);
+	int64_t width = tsr_least(problem->width, most / problem->planes);
 
 	problem->width = width;
-	problem->pitch = pitch_for(width);
+	set_pitch(problem, width);
 	return (struct tsr_needs){
 		n * problem->pitch * SIZE,
-		60 + 8 * n + arithmetic_cost(n * (n + 16) / 2 * problem->pitch) +
-			copy_cost(2 * n * width),
+		60 + problem->planes * (8 * n + copy_cost(2 * n * width)) +
+			product_cost(problem, n * (n + 16) / 2 * tsr_whole(width, LANES)),
 		lanes_cost(n * (n + 8) / 2 * width, n * (n + 2 * width)),
 	};
 }
 
 static struct tsr_stage_size size_solve(const struct tsr_problem *problem, int64_t step)
 {
+	int64_t count = (step + 1) * DEEP * DEEP * problem->pitch * problem->planes;
+
 	return (struct tsr_stage_size){ tsr_pieces(problem->rows, DEEP), 1,
-					arithmetic_cost((step + 1) * DEEP * DEEP *
-							problem->pitch) };
+					arithmetic_cost(count) };
+}
+
+INLINE struct numbers entry_of(const struct tsr_work *work, int64_t row, int64_t column)
+{
+	return (struct numbers){ all(*element(part_of(work, 0, 0), row, column)),
+				 all(*element(part_of(work, 0, 1), row, column)) };
+}
+
+/* Solves for a vector of @height lines, whose sums stay in registers. */
+INLINE void substitute_complex(const struct tsr_work *work, int64_t row, int height, int64_t column)
+{
+	const struct tsr_problem *p = &work->problem;
+	real *x = line_of(work, 0) + column;
+	struct numbers sums[TALL];
+
+	UNROLL
+	for (int i = 0; i < height; i++)
+		sums[i] = numbers_at(x + (row + i) * p->pitch, p->plane);
+	for (int64_t k = 0; k < row; k++) {
+		struct numbers known = numbers_at(x + k * p->pitch, p->plane);
+
+		UNROLL
+		for (int i = 0; i < height; i++)
+			sums[i] = less_products(sums[i], entry_of(work, row + i, k), known);
+	}
+	UNROLL
+	for (int i = 0; i < height; i++) {
+		UNROLL
+		for (int k = 0; k < i; k++)
+			sums[i] = less_products(sums[i], entry_of(work, row + i, row + k), sums[k]);
+		if (!p->unit)
+			sums[i] = quotients(sums[i], entry_of(work, row + i, row + i));
+		put_numbers(x + (row + i) * p->pitch, p->plane, sums[i]);
+	}
 }
 
 static void run_solve(const struct tsr_work *work, int64_t step, int64_t piece)
 {
 	const struct tsr_problem *p = &work->problem;
 	struct range rows = piece_of(p->rows, DEEP, step);
+	int64_t end = rows.first + rows.count;
 	real *first = line_of(work, rows.first);
 
-	load_lines(work, first, p->pitch, from(work->operands[1], rows.first, 0), rows.count,
-		   p->width);
-	substitute(line_of(work, 0), p->pitch, work->operands[0], rows.first,
-		   rows.first + rows.count, p->width, p->unit);
-	copy(work, from(work->operands[2], rows.first, 0), grid_of(first, p->pitch), rows.count,
-	     p->width);
+	for (int part = 0; part < p->planes; part++)
+		load_lines(work, first + part * p->plane, p->pitch,
+			   from(part_of(work, 1, part), rows.first, 0), rows.count, p->width);
+	if (p->planes == 1)
+		substitute(line_of(work, 0), p->pitch, work->operands[0], rows.first, end, p->width,
+			   p->unit);
+	for (int64_t column = 0; p->planes == 2 && column < p->width; column += LANES) {
+		int64_t row = rows.first;
+
+		for (; row + 4 <= end; row += 4)
+			substitute_complex(work, row, 4, column);
+		for (; row < end; row++)
+			substitute_complex(work, row, 1, column);
+	}
+	for (int part = 0; part < p->planes; part++)
+		copy(work, from(part_of(work, 2, part), rows.first, 0),
+		     grid_of(first + part * p->plane, p->pitch), rows.count, p->width);
 }
 
 static void solve_in_lanes(const struct tsr_work *work)

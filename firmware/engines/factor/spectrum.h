@@ -79,11 +79,11 @@ static struct tsr_needs measure_spectrum(struct tsr_problem *problem, int sides)
 {
 	int64_t n = problem->rows, cube = n * n * n;
 
-	problem->pitch = pitch_for(n);
+	set_pitch(problem, n);
 	return (struct tsr_needs){
 		log_at(problem, sides, 2),
 		400 + sides * (120 * n + 16 * n * n +
-			       arithmetic_cost(problem->vectors ? 6 * cube : cube)),
+			       product_cost(problem, problem->vectors ? 6 * cube : cube)),
 		/* Jacobi's method takes more sweeps for more rows. */
 		100 + sides * n * (n - 1) * (3 + n / 4) * (12 + (problem->vectors ? 3 : 2) * n) *
 				2 / 3,
@@ -97,7 +97,7 @@ static void note_largest(const struct tsr_work *work, struct range lines, int64_
 	for (int64_t i = lines.first; i < lines.first + lines.count; i++) {
 		const real *line = square_of(work, 0) + i * work->problem.pitch;
 
-		for (int64_t j = 0; j < work->problem.rows; j += LANES)
+		for (int64_t j = 0; j < work->problem.plane + work->problem.rows; j += LANES)
 			size = greater(size, sizes_of(AT(line + j)));
 	}
 	line_of(work, LARGEST)[piece] = ((vreal)greatest_of(size))[0];
@@ -106,7 +106,7 @@ static void note_largest(const struct tsr_work *work, struct range lines, int64_
 /* If an element is not finite, the scale is NaN, and so is all that follows. */
 static void scale_matrix(const struct tsr_work *work, int64_t step, int64_t piece)
 {
-	int64_t n = work->problem.rows;
+	int64_t n = work->problem.rows, length = work->problem.plane + n;
 	struct range lines = piece_of(n, STRIP, piece);
 	vwhole size = { 0 };
 	vreal scale;
@@ -117,12 +117,13 @@ static void scale_matrix(const struct tsr_work *work, int64_t step, int64_t piec
 	for (int64_t i = lines.first; i < lines.first + lines.count; i++) {
 		real *line = square_of(work, 0) + i * work->problem.pitch;
 
-		for (int64_t j = 0; j < n; j += LANES)
+		for (int64_t j = 0; j < length; j += LANES)
 			AT(line + j) *= scale;
 	}
 	if (!piece) {
 		*state_of(work) = (struct state){ scale[0], (int32_t)(n - 1) };
-		fill(line_of(work, PENDING), n, 0);
+		fill(line_of(work, PENDING), length, 0);
+		fill(line_of(work, SUMS), length, 0);
 	}
 }
 
@@ -134,31 +135,37 @@ static struct tsr_stage_size size_reduction(const struct tsr_problem *problem, i
 	if (step % 2 == 0)
 		return (struct tsr_stage_size){ 2 * n - 1, 1, 100 + arithmetic_cost(8 * n) };
 	return (struct tsr_stage_size){ 2 * n - 1, tsr_pieces(n, STRIP) - first / STRIP,
-					arithmetic_cost(3 * (n - first) * (n - first)) };
+					product_cost(problem, 3 * (n - first) * (n - first)) };
 }
 
 static struct tsr_stage_size size_bases(const struct tsr_problem *problem, int sides)
 {
-	struct tsr_stage_size one = size_basis(problem->rows, problem->rows, problem->rows - 1);
+	struct tsr_stage_size one = size_basis(problem, problem->rows);
 
 	return (struct tsr_stage_size){ problem->vectors ? one.steps : 0, sides * one.pieces,
 					sides * one.cost };
 }
 
-/* The last side's reflectors leave the first row alone. Of any other's, the last does nothing. */
+/* The last side's reflectors leave the first row alone. */
 static void make_bases(const struct tsr_work *work, int sides, int64_t step, int64_t piece)
 {
 	int64_t n = work->problem.rows, side = piece % sides;
-	struct reflectors r = { square_of(work, side), line_of(work, TAUS + side),
-				work->problem.pitch, n, side == sides - 1 };
+	struct reflectors r = { square_of(work, side),
+				line_of(work, TAUS + side),
+				work->problem.pitch,
+				work->problem.plane,
+				n,
+				side == sides - 1,
+				false };
 
-	make_basis(&r, square_of(work, sides + side), n, n - 1, step, piece / sides);
+	make_basis(&r, square_of(work, sides + side), n, n - r.shift, step, piece / sides);
 }
 
 /* About n^2 rotations are needed. There are steps for five times that, and then it is given up. */
 static struct tsr_stage_size size_iteration(const struct tsr_problem *problem, int sides)
 {
-	int64_t n = problem->rows, strips = problem->vectors ? sides * tsr_pieces(n, STRIP) : 0;
+	int64_t n = problem->rows,
+		strips = problem->vectors ? sides * tsr_pieces(problem->plane + n, STRIP) : 0;
 	int64_t each = tsr_least(LOG_ROOM, n * n);
 
 	return (struct tsr_stage_size){ tsr_pieces(5 * n * n + 64 * n, LOG_ROOM) + 1, 1 + strips,
@@ -174,7 +181,7 @@ static void run_iteration(const struct tsr_work *work, int sides, int64_t step, 
 	struct state *state = state_of(work);
 
 	if (piece && step) {
-		struct range strip = piece_of(p->rows, STRIP, (piece - 1) / sides);
+		struct range strip = piece_of(p->plane + p->rows, STRIP, (piece - 1) / sides);
 		int side = (int)((piece - 1) % sides);
 
 		replay(&log, side, square_of(work, sides + side) + strip.first, p->pitch, p->rows,
@@ -192,7 +199,22 @@ INLINE double sort_key(double value, int sides)
 	return sides == 1 ? value : -fabs(value);
 }
 
-/* Each value goes to the place that counting those before it gives. The last side's is first. */
+static void store_vector(const struct tsr_work *work, real *line, int operand, int64_t place,
+			 real sign, bool conjugate)
+{
+	for (int part = 0; part < work->problem.planes; part++, line += work->problem.plane) {
+		sign = part && conjugate ? -sign : sign;
+		for (int64_t j = 0; sign != 1 && j < work->problem.rows; j += LANES)
+			AT(line + j) *= sign;
+		copy(work, from(part_of(work, operand, part), place, 0), grid_of(line, 0), 1,
+		     work->problem.rows);
+	}
+}
+
+/*
+ * Each value goes to the place that counting those before it gives. Lines were the rows, so for an
+ * SVD it is the transpose that has been taken apart, and its second side has the left vectors.
+ */
 static void store_spectrum(const struct tsr_work *work, int sides, int64_t piece)
 {
 	const struct tsr_problem *p = &work->problem;
@@ -210,15 +232,13 @@ static void store_spectrum(const struct tsr_work *work, int sides, int64_t piece
 			place += sort_key(d[j], sides) < key;
 		place = isnan(scale) ? i : place;
 		*element(work->operands[1], 0, place) = (real)((sides == 1 ? key : -key) / scale);
-		for (int side = 0; p->vectors && side < sides; side++) {
-			real *line = square_of(work, sides + side) + i * p->pitch;
-			real sign = isnan(scale) ? NAN : side && d[i] < 0 ? -1 : 1;
-
-			for (int64_t j = 0; sign != 1 && j < p->rows; j += LANES)
-				AT(line + j) *= sign;
-			copy(work, from(work->operands[1 + sides - side], place, 0),
-			     grid_of(line, 0), 1, p->rows);
-		}
+		for (int side = 0; p->vectors && side < sides; side++)
+			store_vector(work, square_of(work, sides + side) + i * p->pitch,
+				     1 + sides - side, place,
+				     isnan(scale)     ? NAN :
+				     side && d[i] < 0 ? -1 :
+							1,
+				     side);
 	}
 }
 

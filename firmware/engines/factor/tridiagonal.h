@@ -2,13 +2,15 @@
 /*
  * TRIDIAGONAL. A part has a system in each lane. With fewer systems than lanes, lines are shorter
  * than a vector, so they are always written in rising order, and the other lanes mean nothing.
+ * For a real system, no imaginary part is stored, and so none is computed.
  */
 #ifndef TSR_ENGINES_FACTOR_TRIDIAGONAL_H
 #define TSR_ENGINES_FACTOR_TRIDIAGONAL_H
 
-#include "engines/factor/real.h"
+#include "engines/factor/numbers.h"
 
 #define BAND_STEP ((int64_t)128) /* rows */
+#define STAGED ((BAND_STEP + 1) * LANES)
 
 /* An equation: the factors of three unknowns in turn, and the right side. */
 enum {
@@ -21,19 +23,21 @@ enum {
 
 /* The memory begins with this, and goes on with the eliminated equations. */
 struct band {
-	vreal carried[TERMS]; /* from one step to the next */
-	vreal staged[TERMS][BAND_STEP + 1];
+	real carried[TERMS][2 * LANES]; /* from one step to the next */
+	real staged[TERMS][2 * STAGED];
 	real equations[];
 };
 
 static struct tsr_needs measure_tridiagonal(struct tsr_problem *problem)
 {
-	int64_t lines;
+	int64_t count;
 
-	problem->pitch = problem->width = tsr_least(problem->width, LANES);
-	lines = TERMS * problem->rows * problem->pitch + LANES;
-	return (struct tsr_needs){ (int64_t)sizeof(struct band) + lines * SIZE,
-				   150 + problem->rows * 15 + copy_cost(lines), 0 };
+	problem->width = tsr_least(problem->width, LANES);
+	problem->pitch = problem->planes * problem->width;
+	count = TERMS * problem->rows * problem->pitch + LANES;
+	return (struct tsr_needs){ (int64_t)sizeof(struct band) + count * SIZE,
+				   150 + problem->rows * problem->planes * 15 + copy_cost(count),
+				   0 };
 }
 
 static struct tsr_stage_size size_band(const struct tsr_problem *problem, int64_t step)
@@ -41,16 +45,97 @@ static struct tsr_stage_size size_band(const struct tsr_problem *problem, int64_
 	return (struct tsr_stage_size){ tsr_pieces(problem->rows, BAND_STEP), 1, 10 * BAND_STEP };
 }
 
-INLINE void keep_equation(const struct tsr_work *work, int64_t row, vreal first, vreal second,
-			  vreal third, vreal right)
+INLINE struct numbers get_term(const real *at, int64_t plane, bool is_complex)
+{
+	return is_complex ? numbers_at(at, plane) : (struct numbers){ AT(at), all(0) };
+}
+
+INLINE void put_term(real *at, int64_t plane, struct numbers x, bool is_complex)
+{
+	AT(at) = x.re;
+	if (is_complex)
+		AT(at + plane) = x.im;
+}
+
+INLINE struct numbers less_term(struct numbers x, struct numbers a, struct numbers b,
+				bool is_complex)
+{
+	return is_complex ? less_products(x, a, b) : (struct numbers){ x.re - a.re * b.re, all(0) };
+}
+
+INLINE struct numbers over(struct numbers a, struct numbers b, bool is_complex)
+{
+	return is_complex ? quotients(a, b) : (struct numbers){ a.re / b.re, all(0) };
+}
+
+INLINE vreal weight_of(struct numbers x, bool is_complex)
+{
+	if (is_complex)
+		return rough_magnitudes(x);
+	return magnitudes(x.re);
+}
+
+/* Dividing by a complex zero gives NaN as it is. */
+INLINE void keep_equation(const struct tsr_work *work, int64_t row, const struct numbers *terms,
+			  bool is_complex)
 {
 	int64_t pitch = work->problem.pitch;
 	real *to = ((struct band *)work->memory)->equations + row * TERMS * pitch;
 
-	AT(to + FIRST * pitch) = CHOOSE(first == 0, all(NAN), first);
-	AT(to + SECOND * pitch) = second;
-	AT(to + THIRD * pitch) = third;
-	AT(to + RIGHT * pitch) = right;
+	UNROLL
+	for (int i = 0; i < TERMS; i++) {
+		struct numbers term = terms[i];
+
+		if (i == FIRST && !is_complex)
+			term.re = CHOOSE(term.re == 0, all(NAN), term.re);
+		put_term(to + i * pitch, pitch / 2, term, is_complex);
+	}
+}
+
+INLINE void eliminate_rows(const struct tsr_work *work, struct range rows, bool is_complex)
+{
+	const struct tsr_problem *p = &work->problem;
+	struct band *band = (struct band *)work->memory;
+	struct numbers now[TERMS], next[TERMS], kept[TERMS], factor;
+
+	UNROLL
+	for (int j = 0; j < TERMS; j++)
+		now[j] = get_term(band->carried[j], LANES, is_complex);
+	for (int64_t i = 0, row = rows.first; i < rows.count; i++, row++) {
+		vwhole turn;
+
+		UNROLL
+		for (int j = 0; j < TERMS; j++)
+			next[j] = get_term(band->staged[j] + i * (p->pitch >> is_complex), STAGED,
+					   is_complex);
+		if (row == p->rows - 1)
+			next[THIRD] = real_number(0);
+		now[THIRD] = real_number(0);
+		if (row) {
+			turn = weight_of(next[FIRST], is_complex) >
+			       weight_of(now[FIRST], is_complex);
+			UNROLL
+			for (int j = 0; j < TERMS; j++) {
+				kept[j] = either(turn, next[j], now[j]);
+				next[j] = either(turn, now[j], next[j]);
+			}
+			keep_equation(work, row - 1, kept, is_complex);
+			factor = over(next[FIRST], kept[FIRST], is_complex);
+			UNROLL
+			for (int j = SECOND; j < TERMS; j++)
+				next[j] = less_term(next[j], factor, kept[j], is_complex);
+		}
+		now[FIRST] = next[SECOND];
+		now[SECOND] = next[THIRD];
+		now[RIGHT] = next[RIGHT];
+	}
+	if (rows.first + rows.count == p->rows) {
+		now[SECOND] = now[THIRD] = real_number(0);
+		keep_equation(work, p->rows - 1, now, is_complex);
+	}
+	UNROLL
+	for (int j = 0; j < TERMS; j++)
+		put_term(band->carried[j], LANES, now[j], is_complex);
 }
 
 static void eliminate_band(const struct tsr_work *work, int64_t step, int64_t piece)
@@ -58,68 +143,56 @@ static void eliminate_band(const struct tsr_work *work, int64_t step, int64_t pi
 	const struct tsr_problem *p = &work->problem;
 	struct band *band = (struct band *)work->memory;
 	struct range rows = piece_of(p->rows, BAND_STEP, step);
-	vreal first = band->carried[FIRST], second = band->carried[SECOND];
-	vreal right = band->carried[RIGHT];
 
-	for (int i = 0; i < TERMS; i++)
-		copy(work, grid_of((real *)band->staged[i], p->pitch),
-		     from(work->operands[i], rows.first, 0), rows.count, p->width);
-	for (int64_t i = 0, row = rows.first; i < rows.count; i++, row++) {
-		vreal next[TERMS], factor, pivot, beside, side;
-		vwhole turn;
+	for (int i = 0; i < TERMS; i++) {
+		for (int part = 0; part < p->planes; part++)
+			copy(work, grid_of(band->staged[i] + part * STAGED, p->pitch / p->planes),
+			     from(part_of(work, i, part), rows.first, 0), rows.count, p->width);
+	}
+	if (p->planes == 2)
+		eliminate_rows(work, rows, true);
+	else
+		eliminate_rows(work, rows, false);
+}
 
+/* From row @last upwards. The elimination leaves the two unknowns that are carried as zeros. */
+INLINE void substitute_rows(const struct tsr_work *work, int64_t last, int64_t count,
+			    bool is_complex)
+{
+	struct band *band = (struct band *)work->memory;
+	int64_t pitch = work->problem.pitch, width = pitch >> is_complex;
+	struct numbers second = get_term(band->carried[SECOND], LANES, is_complex);
+	struct numbers third = get_term(band->carried[THIRD], LANES, is_complex), terms[TERMS];
+
+	for (int64_t i = 0; i < count; i++) {
 		UNROLL
 		for (int j = 0; j < TERMS; j++)
-			next[j] = AT((real *)band->staged[j] + i * p->pitch);
-		if (row == p->rows - 1)
-			next[THIRD] = all(0);
-		if (!row) {
-			first = next[SECOND];
-			second = next[THIRD];
-			right = next[RIGHT];
-			continue;
-		}
-		turn = magnitudes(next[FIRST]) > magnitudes(first);
-		pivot = CHOOSE(turn, next[FIRST], first);
-		beside = CHOOSE(turn, next[SECOND], second);
-		side = CHOOSE(turn, next[RIGHT], right);
-		keep_equation(work, row - 1, pivot, beside, CHOOSE(turn, next[THIRD], all(0)),
-			      side);
-		factor = CHOOSE(turn, first, next[FIRST]) / pivot;
-		first = CHOOSE(turn, second, next[SECOND]) - factor * beside;
-		second = CHOOSE(turn, -factor * next[THIRD], next[THIRD]);
-		right = CHOOSE(turn, right, next[RIGHT]) - factor * side;
+			terms[j] = get_term(band->equations + ((last - i) * TERMS + j) * pitch,
+					    width, is_complex);
+		terms[RIGHT] = less_term(terms[RIGHT], terms[THIRD], third, is_complex);
+		third = second;
+		second = over(less_term(terms[RIGHT], terms[SECOND], second, is_complex),
+			      terms[FIRST], is_complex);
+		put_term(band->staged[0] + i * width, STAGED, second, is_complex);
 	}
-	if (rows.first + rows.count == p->rows)
-		keep_equation(work, p->rows - 1, first, all(0), all(0), right);
-	band->carried[FIRST] = first;
-	band->carried[SECOND] = second;
-	band->carried[RIGHT] = right;
+	put_term(band->carried[SECOND], LANES, second, is_complex);
+	put_term(band->carried[THIRD], LANES, third, is_complex);
 }
 
 static void substitute_band(const struct tsr_work *work, int64_t step, int64_t piece)
 {
 	const struct tsr_problem *p = &work->problem;
-	struct band *band = (struct band *)work->memory;
 	struct range done = piece_of(p->rows, BAND_STEP, step);
-	int64_t last = p->rows - 1 - done.first, pitch = p->pitch;
-	vreal second = band->carried[SECOND], third = band->carried[THIRD];
-	real *staged = (real *)band->staged;
+	int64_t last = p->rows - 1 - done.first, width = p->pitch / p->planes;
+	real *staged = ((struct band *)work->memory)->staged[0] + (done.count - 1) * width;
 
-	if (!step)
-		second = third = all(0);
-	for (int64_t i = 0; i < done.count; i++) {
-		const real *terms = band->equations + (last - i) * TERMS * pitch;
-		vreal rest = AT(terms + RIGHT * pitch) - AT(terms + THIRD * pitch) * third;
-
-		third = second;
-		second = (rest - AT(terms + SECOND * pitch) * second) / AT(terms + FIRST * pitch);
-		AT(staged + i * pitch) = second;
-	}
-	band->carried[SECOND] = second;
-	band->carried[THIRD] = third;
-	copy(work, from(work->operands[TERMS], last + 1 - done.count, 0),
-	     grid_of(staged + (done.count - 1) * pitch, -pitch), done.count, p->width);
+	if (p->planes == 2)
+		substitute_rows(work, last, done.count, true);
+	else
+		substitute_rows(work, last, done.count, false);
+	for (int part = 0; part < p->planes; part++)
+		copy(work, from(part_of(work, TERMS, part), last + 1 - done.count, 0),
+		     grid_of(staged + part * STAGED, -width), done.count, p->width);
 }
 
 static const struct tsr_method tridiagonal_method = {

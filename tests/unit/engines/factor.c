@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* FACTOR, whose results are judged by how nearly they multiply back to what was given. */
+#include <complex.h>
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -7,6 +8,8 @@
 
 #include <tessera/isa_factor.h>
 
+#include "engines/simd.h"
+#include "engines/table.h"
 #include "rig.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
@@ -33,15 +36,15 @@ enum family {
 };
 
 struct trial {
-	enum tsr_isa_factoring kind;
+	enum tsr_isa_factoring kind; /* the one for real matrices */
 	int batch, m, n, k; /* k is also "w" */
 	enum family family;
-	bool wide, few_outputs;
+	bool wide, is_complex;
 };
 
 struct matrix {
 	int rows, columns;
-	double *at;
+	double complex *at;
 };
 
 static struct rig *rig;
@@ -51,7 +54,7 @@ static int kept_count;
 
 static struct matrix make(int rows, int columns)
 {
-	double *at = calloc((size_t)rows * columns, sizeof(double));
+	double complex *at = calloc((size_t)rows * columns, sizeof(*at));
 
 	assert_true(at && kept_count < (int)COUNT(kept));
 	kept[kept_count++] = at;
@@ -64,9 +67,29 @@ static void forget(void)
 		free(kept[--kept_count]);
 }
 
-static void *place(int operand, int entry, int row, int column)
+static int code_of_trial(void)
 {
-	const struct tsr_isa_view *view = &rig->views[RIG_FIRST_OPERAND + operand];
+	return (int)trial.kind + (trial.is_complex ? TSR_ISA_COMPLEX : 0);
+}
+
+static const struct tsr_isa_factor_form *form_of_trial(void)
+{
+	return tsr_isa_factor_form(code_of_trial());
+}
+
+/* Operands are numbered as for real matrices. NULL for an imaginary part that there is not. */
+static const struct tsr_isa_view *view_of(int operand, int part)
+{
+	unsigned int imaginary = form_of_trial()->imaginary, at = 0;
+
+	while (operand--)
+		at += 1 + (imaginary >> (at + 1) & 1);
+	return !part || imaginary >> (at + 1) & 1 ? &rig->views[RIG_FIRST_OPERAND + at + part] :
+						    NULL;
+}
+
+static void *place(const struct tsr_isa_view *view, int entry, int row, int column)
+{
 	const struct tsr_isa_dim *dims = rig->dims + view->first_dim;
 	int64_t at = view->offset + entry * dims[0].stride + row * dims[1].stride +
 		     column * dims[2].stride;
@@ -76,37 +99,52 @@ static void *place(int operand, int entry, int row, int column)
 
 static struct matrix blank(int operand)
 {
-	struct shape shape = shape_of(rig, &rig->views[RIG_FIRST_OPERAND + operand]);
+	struct shape shape = shape_of(rig, view_of(operand, 0));
 
 	return make((int)shape.sizes[1], (int)shape.sizes[2]);
 }
 
 static struct matrix get(int operand, int entry)
 {
-	int type = rig->views[RIG_FIRST_OPERAND + operand].type;
 	struct matrix a = blank(operand);
 
-	EVERY_ELEMENT(a) {
-		void *at = place(operand, entry, i, j);
+	for (int part = 0; part < 2 && view_of(operand, part); part++) {
+		const struct tsr_isa_view *view = view_of(operand, part);
 
-		AT(a, i, j) = type == TSR_ISA_S32 ? (double)*(int32_t *)at :
-			      type == TSR_ISA_F32 ? (double)*(float *)at :
-						    *(double *)at;
+		EVERY_ELEMENT(a) {
+			void *at = place(view, entry, i, j);
+			double *to = (double *)&AT(a, i, j) + part;
+
+			if (view->type == TSR_ISA_S32)
+				*to = *(int32_t *)at;
+			else
+				*to = view->type == TSR_ISA_F32 ? *(float *)at : *(double *)at;
+		}
 	}
 	return a;
 }
 
-static void put(int operand, int entry, int row, int column, double value)
+static void put(int operand, int entry, int row, int column, double complex value)
 {
-	int type = rig->views[RIG_FIRST_OPERAND + operand].type;
-	void *at = place(operand, entry, row, column);
+	for (int part = 0; part < 2 && view_of(operand, part); part++) {
+		const struct tsr_isa_view *view = view_of(operand, part);
+		double number = part ? cimag(value) : creal(value);
+		void *at = place(view, entry, row, column);
 
-	if (type == TSR_ISA_S32)
-		*(int32_t *)at = (int32_t)value;
-	else if (type == TSR_ISA_F32)
-		*(float *)at = (float)value;
-	else
-		*(double *)at = value;
+		if (view->type == TSR_ISA_S32)
+			*(int32_t *)at = (int32_t)number;
+		else if (view->type == TSR_ISA_F32)
+			*(float *)at = (float)number;
+		else
+			*(double *)at = number;
+	}
+}
+
+static struct matrix conjugated(struct matrix a)
+{
+	EVERY_ELEMENT(a)
+		AT(a, i, j) = conj(AT(a, i, j));
+	return a;
 }
 
 static struct matrix transposed(struct matrix a)
@@ -144,7 +182,7 @@ static struct matrix triangle(struct matrix a, int rows, int columns, bool lower
 static struct matrix symmetric(struct matrix a)
 {
 	EVERY_ELEMENT(a)
-		AT(a, i, j) = i < j ? AT(a, j, i) : AT(a, i, j);
+		AT(a, i, j) = i < j ? conj(AT(a, j, i)) : i > j ? AT(a, i, j) : creal(AT(a, i, j));
 	return a;
 }
 
@@ -158,7 +196,7 @@ static double largest(struct matrix a)
 	double most = 0;
 
 	EVERY_ELEMENT(a)
-		most = fmax(most, fabs(AT(a, i, j)));
+		most = fmax(most, cabs(AT(a, i, j)));
 	return most;
 }
 
@@ -169,21 +207,35 @@ static void expect_near(struct matrix got, struct matrix wanted, double scale)
 		(8 + 2 * fmax(trial.m, trial.n)) * (trial.wide ? DBL_EPSILON : FLT_EPSILON);
 
 	EVERY_ELEMENT(got) {
-		if (!(fabs(AT(got, i, j) - AT(wanted, i, j)) <= allowed * scale))
+		double error = cabs(AT(got, i, j) - AT(wanted, i, j));
+
+		if (!(error <= allowed * scale))
 			fail_msg(
-				"%s of %d by %d by %d, family %d, wide %d: (%d, %d) is %.17g, not %.17g",
-				tsr_isa_factor_form(trial.kind)->name, trial.batch, trial.m,
-				trial.n, trial.family, trial.wide, i, j, AT(got, i, j),
-				AT(wanted, i, j));
+				"%s of %d by %d by %d, family %d, wide %d: (%d, %d) is off by %g of %g",
+				form_of_trial()->name, trial.batch, trial.m, trial.n, trial.family,
+				trial.wide, i, j, error, scale);
 	}
 }
 
-static double draw(void)
+static double draw_real(void)
 {
 	return (double)rig_below(rig, 1 << 30) / (1 << 29) - 1;
 }
 
-static double element_of(int i, int j)
+static double complex draw(void)
+{
+	double re = draw_real();
+
+	return trial.is_complex ? (re + I * draw_real()) * 0.7 : re;
+}
+
+/* Multiplying by these leaves the values of a matrix as they are. */
+static double complex phase(int i, int j)
+{
+	return trial.is_complex ? cexp(I * (i * i - j * j)) : 1;
+}
+
+static double complex element_of(int i, int j)
 {
 	double side = fmax(trial.m, trial.n), far = trial.wide ? 1e290 : 1e32;
 
@@ -216,14 +268,15 @@ static void fill(int operand, int entry)
 	double size;
 
 	EVERY_ELEMENT(a)
-		AT(a, i, j) =
-			operand && trial.kind != TSR_ISA_TRIDIAGONAL ? draw() : element_of(i, j);
+		AT(a, i, j) = operand && trial.kind != TSR_ISA_TRIDIAGONAL ?
+				      draw() :
+				      element_of(i, j) * phase(i, j);
 	size = largest(a);
 	EVERY_ELEMENT(a) {
-		double value = AT(a, i, j);
+		double complex value = AT(a, i, j);
 
 		if (!operand && trial.kind <= TSR_ISA_SOLVE && i == j)
-			value = fabs(value) + trial.n * size;
+			value += (trial.n + 1) * size;
 		if (!operand && trial.kind == TSR_ISA_UNIT_SOLVE)
 			value = i == j ? NAN : draw() / 4;
 		if (trial.kind == TSR_ISA_PERMUTE)
@@ -232,7 +285,7 @@ static void fill(int operand, int entry)
 			value = operand ? 1 + draw() / 2 : i > j ? draw() / sqrt(trial.m) : NAN;
 		if (trial.kind == TSR_ISA_TRIDIAGONAL && operand % 2 == 0)
 			value = i == (operand ? trial.m - 1 : 0) ? NAN : value;
-		put(operand, entry, i, j, lower && !operand && j > i ? NAN : value);
+		put(operand, entry, i, j, lower && !operand && j > i ? NAN * (1 + I) : value);
 	}
 	forget();
 }
@@ -247,12 +300,14 @@ static int size_of(char letter)
 static void prepare(struct trial wanted)
 {
 	static int seed;
-	const struct tsr_isa_factor_form *form = tsr_isa_factor_form(wanted.kind);
+	const struct tsr_isa_factor_form *form;
 
 	trial = wanted;
+	trial.is_complex &= trial.kind != TSR_ISA_PERMUTE;
+	form = form_of_trial();
 	rig = rig_start(TSR_ISA_FACTOR, ++seed);
-	rig->instr.type = trial.kind;
-	EVERY(i, form->inputs + (trial.few_outputs ? form->least_outputs : form->outputs)) {
+	rig->instr.type = code_of_trial();
+	EVERY(i, form->inputs + form->outputs) {
 		const char *letters = form->operands[i];
 		struct shape shape = { 3,
 				       { trial.batch, size_of(letters[0]), size_of(letters[1]) } };
@@ -260,7 +315,9 @@ static void prepare(struct trial wanted)
 
 		(i < form->inputs ? rig_input : rig_output)(
 			rig, type, &shape, rig_below(rig, 2) ? LAYOUT_ANY : LAYOUT_DENSE);
-		EVERY(entry, i < form->inputs ? trial.batch : 0)
+	}
+	EVERY(i, tsr_isa_factor_form(trial.kind)->inputs) {
+		EVERY(entry, trial.batch)
 			fill(i, entry);
 	}
 }
@@ -270,7 +327,7 @@ static void judge_cholesky(int entry)
 	struct matrix a = symmetric(get(0, entry)), l = get(1, entry);
 
 	expect_near(l, triangle(l, trial.n, trial.n, true, false), 0);
-	expect_near(times(l, transposed(l)), a, largest(a));
+	expect_near(times(l, conjugated(transposed(l))), a, largest(a));
 }
 
 static void judge_solve(int entry)
@@ -288,8 +345,8 @@ static void expect_permutation(struct matrix pivots, struct matrix got)
 	EVERY(i, got.columns)
 		order.at[i] = i;
 	EVERY(i, pivots.columns) {
-		int other = (int)fmax(0, fmin(pivots.at[i], got.columns - 1));
-		double moved = order.at[i];
+		int other = (int)fmax(0, fmin(creal(pivots.at[i]), got.columns - 1));
+		double complex moved = order.at[i];
 
 		order.at[i] = order.at[other];
 		order.at[other] = moved;
@@ -310,8 +367,8 @@ static void judge_lu(int entry)
 
 	expect_permutation(get(2, entry), order);
 	EVERY_ELEMENT(a)
-		AT(moved, i, j) = AT(a, (int)order.at[i], j);
-	assert_true(largest(l) <= 1);
+		AT(moved, i, j) = AT(a, (int)creal(order.at[i]), j);
+	assert_true(largest(l) <= (trial.is_complex ? 1.42 : 1));
 	expect_near(times(l, u), moved, largest(u));
 }
 
@@ -321,10 +378,10 @@ static struct matrix reflected(struct matrix v, struct matrix taus, struct matri
 	v = triangle(v, v.rows, taus.columns, true, true);
 	for (int k = taus.columns; k--;) {
 		EVERY(j, x.columns) {
-			double sum = 0;
+			double complex sum = 0;
 
 			EVERY(i, x.rows)
-				sum += AT(v, i, k) * AT(x, i, j);
+				sum += conj(AT(v, i, k)) * AT(x, i, j);
 			EVERY(i, x.rows)
 				AT(x, i, j) -= taus.at[k] * sum * AT(v, i, k);
 		}
@@ -334,7 +391,7 @@ static struct matrix reflected(struct matrix v, struct matrix taus, struct matri
 
 static void expect_orthonormal_rows(struct matrix q)
 {
-	expect_near(times(q, transposed(q)), identity(q.rows, q.rows), 1);
+	expect_near(times(q, conjugated(transposed(q))), identity(q.rows, q.rows), 1);
 }
 
 static void judge_qr(int entry)
@@ -360,13 +417,12 @@ static void judge_spectrum(int entry)
 	struct matrix values = get(1, entry), left = get(2, entry), right = get(2 + svd, entry);
 
 	EVERY(i, trial.n - 1)
-		assert_true(svd ? values.at[i] >= values.at[i + 1] :
-				  values.at[i] <= values.at[i + 1]);
-	assert_true(!svd || values.at[trial.n - 1] >= 0);
+		assert_true(creal(values.at[i + 1] - values.at[i]) * (svd ? -1 : 1) >= 0);
+	assert_true(!svd || creal(values.at[trial.n - 1]) >= 0);
 	expect_orthonormal_rows(left);
 	expect_orthonormal_rows(right);
 	EVERY_ELEMENT(right)
-		AT(right, i, j) *= values.at[i];
+		AT(right, i, j) = values.at[i] * (svd ? AT(right, i, j) : conj(AT(right, i, j)));
 	expect_near(times(transposed(left), right), svd ? get(0, entry) : symmetric(get(0, entry)),
 		    largest(values));
 }
@@ -412,10 +468,21 @@ static void judge(int entry)
 	forget();
 }
 
+/* The extensions that only a MATMUL uses make no other build. */
+static bool is_new_build(size_t engine)
+{
+	const struct tsr_simd *simd = rig_engines(engine)->data;
+
+	return !engine ||
+	       simd->moves != ((const struct tsr_simd *)rig_engines(engine - 1)->data)->moves;
+}
+
 static void check(struct trial wanted)
 {
 	prepare(wanted);
 	for (size_t engine = 0; rig_engines(engine); engine++) {
+		if (!is_new_build(engine))
+			continue;
 		clear_outputs();
 		rig_run(rig, rig_engines(engine), true);
 		EVERY(entry, trial.batch)
@@ -423,9 +490,11 @@ static void check(struct trial wanted)
 	}
 }
 
-static struct trial square(int kind, int batch, int n, int family, bool wide)
+/* @code may be that of a complex kind. */
+static struct trial square(int code, int batch, int n, int family, bool wide)
 {
-	return (struct trial){ kind, batch, n, n, n, family, wide, false };
+	return (struct trial){ code % TSR_ISA_COMPLEX, batch, n, n, n, family, wide,
+			       code >= TSR_ISA_COMPLEX };
 }
 
 static void every_small_size_is_factored_alone_and_side_by_side(void **state)
@@ -433,7 +502,8 @@ static void every_small_size_is_factored_alone_and_side_by_side(void **state)
 	EVERY(kind, TSR_ISA_NUM_FACTORINGS) {
 		for (int n = 1; n <= 19; n++) {
 			check(square(kind, 1 + n % 2, n, RANDOM, n % 3 == 0));
-			check(square(kind, n < 14 ? 18 + n : 1, n, RANDOM, n % 3 != 0));
+			check(square(kind, n < 14 && kind < TSR_ISA_COMPLEX ? 18 + n : 1, n, RANDOM,
+				     n % 3 != 0));
 		}
 	}
 }
@@ -443,7 +513,7 @@ static void large_matrices_are_factored_in_steps(void **state)
 	EVERY(kind, TSR_ISA_NUM_FACTORINGS) {
 		check(square(kind, 1, 64, RANDOM, kind % 2));
 		check(square(kind, 1, kind < TSR_ISA_QR ? 199 : 133, RANDOM, false));
-		check(square(kind, 1, 129, RANDOM, true));
+		check(square(kind, 1, kind < TSR_ISA_COMPLEX ? 129 : 81, RANDOM, true));
 	}
 }
 
@@ -452,12 +522,12 @@ static void matrices_may_be_tall_or_wide(void **state)
 	static const int sizes[][4] = {
 		{ 21, 7, 3, 2 },    { 21, 2, 9, 1 },	{ 1, 40, 1, 1 },
 		{ 1, 1, 70, 1 },    { 2, 150, 37, 30 }, { 1, 37, 150, 5 },
-		{ 1, 96, 200, 70 }, { 19, 2100, 9, 9 }, { 1, 9000, 35, 33 }
+		{ 1, 96, 200, 70 }, { 19, 700, 5, 5 },	{ 1, 9000, 18, 17 }
 	};
 
-	EVERY(i, (int)COUNT(sizes)) {
-		const int *s = sizes[i];
-		struct trial t = { TSR_ISA_LU, s[0], s[1], s[2], s[3], RANDOM, i % 2, false };
+	EVERY(i, 2 * (int)COUNT(sizes)) {
+		const int *s = sizes[i / 2];
+		struct trial t = { TSR_ISA_LU, s[0], s[1], s[2], s[3], RANDOM, i % 3 == 0, i % 2 };
 
 		check(t);
 		t.kind = TSR_ISA_QR;
@@ -466,8 +536,8 @@ static void matrices_may_be_tall_or_wide(void **state)
 		check(t);
 		t.kind = TSR_ISA_TRIDIAGONAL;
 		check(t);
-		check((struct trial){ TSR_ISA_SOLVE, s[0], s[2], s[2], s[1], RANDOM, i % 2,
-				      false });
+		check((struct trial){ TSR_ISA_SOLVE, s[0], s[2], s[2], s[1], RANDOM, t.wide,
+				      t.is_complex });
 	}
 }
 
@@ -481,23 +551,29 @@ static void hard_matrices_lose_no_accuracy(void **state)
 			check(square(kinds[i / 2], 17, 6, family, i % 2));
 			check(square(kinds[i / 2], 1, 21, family, i % 2));
 			check(square(kinds[i / 2], 1, 66, family, i % 2));
+			check(square(kinds[i / 2] + TSR_ISA_COMPLEX, 1, 2 + family % 2, family,
+				     i % 2));
+			check(square(kinds[i / 2] + TSR_ISA_COMPLEX, 1, 35, family, i % 2));
 		}
 	}
 	for (int family = TINY; family <= LARGE; family++) {
-		EVERY(i, 4) {
-			check(square(TSR_ISA_CHOLESKY, 9, i / 2 ? 4 : 40, family, i % 2));
-			check(square(TSR_ISA_TRIDIAGONAL, 1, i / 2 ? 4 : 40, family, i % 2));
+		EVERY(i, 8) {
+			int more = i / 4 * TSR_ISA_COMPLEX, n = i & 2 ? 4 : 40;
+
+			check(square(TSR_ISA_CHOLESKY + more, 9, n, family, i % 2));
+			check(square(TSR_ISA_SOLVE + more, 9, n, family, i % 2));
+			check(square(TSR_ISA_TRIDIAGONAL + more, 1, n, family, i % 2));
 		}
 	}
 }
 
 static void values_are_the_same_without_vectors(void **state)
 {
-	EVERY(i, 8) {
+	EVERY(i, 16) {
+		int code = (i % 2 ? TSR_ISA_SVD : TSR_ISA_EIGH) + i / 8 * TSR_ISA_COMPLEX;
 		struct matrix with;
 
-		prepare(square(i % 2 ? TSR_ISA_SVD : TSR_ISA_EIGH, i & 2 ? 20 : 1, i & 2 ? 4 : 90,
-			       RANDOM, i / 4));
+		prepare(square(code, i & 2 ? 20 : 1, i & 2 ? 4 : 90, RANDOM, i & 4));
 		rig_run(rig, rig_engines(0), false);
 		with = get(1, 0);
 		clear_outputs();
@@ -513,20 +589,25 @@ static void expect_nan(int operand, int entry)
 	struct matrix a = get(operand, entry);
 
 	EVERY_ELEMENT(a)
-		assert_true(isnan(AT(a, i, j)));
+		assert_true(isnan(creal(AT(a, i, j))));
 	forget();
 }
 
 /* The second matrix of three is spoilt. */
-static void check_spoilt(int kind, int n, double value, bool wide)
+static void check_spoilt(int code, int n, double value, bool wide)
 {
-	prepare((struct trial){ kind, 3, n, n, 1, RANDOM, wide, false });
+	struct trial wanted = square(code, 3, n, RANDOM, wide);
+	const struct tsr_isa_factor_form *form = tsr_isa_factor_form(wanted.kind);
+	int kind = wanted.kind;
+
+	wanted.k = 1;
+	prepare(wanted);
 	EVERY(i, kind == TSR_ISA_TRIDIAGONAL ? 3 : 1)
 		put(i, 1, n / 2, kind == TSR_ISA_TRIDIAGONAL ? 0 : n / 2, value);
 	for (size_t engine = 0; rig_engines(engine); engine++) {
 		rig_run(rig, rig_engines(engine), true);
-		EVERY(i, rig->instr.num_outputs)
-			expect_nan(rig->instr.num_inputs + i, 1);
+		EVERY(i, form->outputs)
+			expect_nan(form->inputs + i, 1);
 		judge(0);
 		judge(2);
 	}
@@ -536,12 +617,14 @@ static void a_matrix_with_no_answer_gives_nan_and_spoils_no_other(void **state)
 {
 	static const int sizes[] = { 1, 3, 20, 70 };
 
-	EVERY(i, (int)COUNT(sizes)) {
-		check_spoilt(TSR_ISA_CHOLESKY, sizes[i], i % 2 ? -1 : 0, i / 2);
-		check_spoilt(TSR_ISA_TRIDIAGONAL, sizes[i], 0, i / 2);
+	EVERY(i, 2 * (int)COUNT(sizes)) {
+		int more = i / 4 * TSR_ISA_COMPLEX, n = sizes[i % 4];
+
+		check_spoilt(TSR_ISA_CHOLESKY + more, n, i % 2 ? -1 : 0, i & 2);
+		check_spoilt(TSR_ISA_TRIDIAGONAL + more, n, 0, i & 2);
 		EVERY(j, 2) {
-			check_spoilt(TSR_ISA_EIGH, sizes[i], j ? NAN : -INFINITY, j != i % 2);
-			check_spoilt(TSR_ISA_SVD, sizes[i], j ? NAN : INFINITY, j == i % 2);
+			check_spoilt(TSR_ISA_EIGH + more, n, j ? NAN : -INFINITY, j != i % 2);
+			check_spoilt(TSR_ISA_SVD + more, n, j ? NAN : INFINITY, j == i % 2);
 		}
 	}
 }
@@ -550,7 +633,7 @@ static void the_order_of_slices_changes_no_bit(void **state)
 {
 	EVERY(kind, TSR_ISA_NUM_FACTORINGS) {
 		EVERY(i, 2) {
-			prepare(square(kind, i ? 300 : 1, i ? 3 : 150, RANDOM, kind % 2 == i));
+			prepare(square(kind, i ? 300 : 1, i ? 3 : 131, RANDOM, kind % 2 == i));
 			rig->unspecified = true;
 			rig_check(rig);
 		}
@@ -562,11 +645,7 @@ static void nothing_in_the_operands_or_the_workspace_is_trusted(void **state)
 {
 	EVERY(kind, TSR_ISA_NUM_FACTORINGS) {
 		EVERY(i, 3) {
-			prepare(square(kind, i ? 1 : 20,
-				       i == 2 ? 130 :
-				       i      ? 33 :
-						5,
-				       RANDOM, kind % 2));
+			prepare(square(kind, i ? 1 : 20, 5 + 31 * i * i, RANDOM, kind % 2));
 			for (uint64_t at = 0; at < rig->bindings[0].size; at++)
 				rig->memory[0][at] = (char)rig_below(rig, 256);
 			rig->churn = true;
@@ -586,7 +665,7 @@ static int flaw_of_rig(void)
 /* With every element in one place, so that any size fits. */
 static void resize(int64_t rows, int64_t columns)
 {
-	const struct tsr_isa_factor_form *form = tsr_isa_factor_form(trial.kind);
+	const struct tsr_isa_factor_form *form = form_of_trial();
 
 	trial.m = (int)rows;
 	trial.n = trial.k = (int)columns;
@@ -623,7 +702,7 @@ static void operands_that_do_not_suit_are_refused(void **state)
 		assert_int_equal(flaw_of_rig(), 0);
 		resize(TSR_ISA_MAX_SIDE + 1, TSR_ISA_MAX_SIDE + 1);
 		assert_int_equal(flaw_of_rig(),
-				 kind == TSR_ISA_TRIDIAGONAL ? 0 : TSR_ISA_FLAW_TOO_LARGE);
+				 trial.kind == TSR_ISA_TRIDIAGONAL ? 0 : TSR_ISA_FLAW_TOO_LARGE);
 		rig->instr.num_outputs--;
 		assert_int_equal(flaw_of_rig(), kind == TSR_ISA_EIGH ? TSR_ISA_FLAW_TOO_LARGE :
 								       TSR_ISA_FLAW_INSTR);

@@ -3,9 +3,11 @@
 #include <complex.h>
 #include <math.h>
 
+#include <tessera/isa_factor.h>
+
 #include "running.h"
 
-#define SIDE 70 /* more than two blocks, and not a multiple of one */
+#define SIDE 70 /* several panels, and not a multiple of one */
 
 static void expect_pooling(int size, int window, int stride, int low)
 {
@@ -153,6 +155,68 @@ static void triangular_solve_handles_every_side_triangle_and_form(void **state)
 		expect_solution(i & 1, i & 2, i & 4, i / 8);
 }
 
+static void the_calls_of_factorisations_give_their_results_in_order(void **state)
+{
+	expect_numbers(
+		"!a = tensor<2x2xf32> !v = tensor<2xf32> !p = tensor<2xi32> func.func @main() -> (!a, !p, !p, !p, !v, !v, !v) {"
+		" %a = stablehlo.constant dense<[[2.0, 0.0], [4.0, 2.0]]> : !a"
+		" %0:3 = stablehlo.custom_call @LuDecomposition(%a) : (!a) -> (!a, !p, !p)"
+		" %1 = stablehlo.custom_call @tessera.lu_pivots_to_permutation(%0#1) : (!p) -> !p"
+		" %2:2 = stablehlo.custom_call @Eigh(%a) {backend_config = \"1,1,100,1e-6\"} : (!a) -> (!a, !v)"
+		" %3:2 = stablehlo.custom_call @Eigh(%a) {backend_config = \"0,1,100,1e-6\"} : (!a) -> (!a, !v)"
+		" %4:2 = stablehlo.custom_call @Qr(%0#0) {backend_config = {unused = 1}} : (!a) -> (!a, !v)"
+		" %5 = stablehlo.round_nearest_even %4#1 : !v"
+		" return %0#0, %0#1, %0#2, %1, %2#1, %3#1, %5 : !a, !p, !p, !p, !v, !v, !v }",
+		"4 2 0.5 -1 1 1 1 0 1 0 -2 6 2 2 2 0");
+}
+
+static void expect_bad_call(const char *target, const char *from, const char *to,
+			    enum tsr_code code, const char *message)
+{
+	char *text = format(
+		"func.func @main(%%a: %s) -> %s {"
+		" %%0:2 = stablehlo.custom_call @%s(%%a) : (%s) -> (%s, %s) return %%0#1 : %s }",
+		from, to, target, from, from, to, to);
+
+	expect_refusal(text, "custom-calls", code, message);
+	free(text);
+}
+
+static void a_call_that_is_no_factorisation_is_refused(void **state)
+{
+	expect_bad_call("LuDecomposition", "tensor<2x2xf32>", "tensor<2xi32>", TSR_INVALID,
+			"wrong number of operands or results");
+	expect_bad_call("Qr", "tensor<2xf32>", "tensor<2xf32>", TSR_INVALID, "lacks a matrix");
+	expect_bad_call("Qr", "tensor<2x0xf32>", "tensor<0xf32>", TSR_UNSUPPORTED,
+			"no empty tensor");
+	expect_bad_call("Qr", "tensor<2x2xi32>", "tensor<2xi32>", TSR_INVALID,
+			"cannot take or give");
+	expect_bad_call("Qr", "tensor<2x2xcomplex<f32>>", "tensor<2xf32>", TSR_INVALID,
+			"cannot take or give");
+	expect_bad_call("Eigh", "tensor<2x3xf32>", "tensor<2xf32>", TSR_INVALID, "do not agree");
+	expect_bad_call("Eigh", "tensor<20000x20000xf32>", "tensor<20000xf32>", TSR_INVALID,
+			"sides of up to 16384");
+}
+
+static void a_matrix_past_the_limit_of_the_instruction_is_halved(void **state)
+{
+	enum {
+		LONG = TSR_ISA_MAX_SIDE + 3
+	};
+	static double found[LONG];
+	char *text = format(
+		"!a = tensor<%dx%dxf32> !b = tensor<%dx1xf32> func.func @main() -> !b {"
+		" %%a = stablehlo.constant dense<1.0> : !a %%b = stablehlo.iota dim = 0 : !b"
+		" %%0 = \"stablehlo.triangular_solve\"(%%a, %%b) {left_side = true, lower = true, unit_diagonal = false,"
+		" transpose_a = #stablehlo<transpose NO_TRANSPOSE>} : (!a, !b) -> !b return %%0 : !b }",
+		LONG, LONG, LONG);
+
+	assert_int_equal(run(text, true, NULL, 0, found, LONG), LONG);
+	for (int i = 0; i < LONG; i++)
+		assert_true(found[i] == (i > 0));
+	free(text);
+}
+
 static void expect_bits(const char *algorithm, const char *seed, const char *type,
 			const char *expected)
 {
@@ -216,6 +280,9 @@ int main(void)
 		cmocka_unit_test(cholesky_finds_the_factor_from_one_triangle),
 		cmocka_unit_test(only_the_matrix_that_is_not_positive_definite_gives_nan),
 		cmocka_unit_test(triangular_solve_handles_every_side_triangle_and_form),
+		cmocka_unit_test(the_calls_of_factorisations_give_their_results_in_order),
+		cmocka_unit_test(a_call_that_is_no_factorisation_is_refused),
+		cmocka_unit_test(a_matrix_past_the_limit_of_the_instruction_is_halved),
 		cmocka_unit_test(random_bits_match_the_published_vectors),
 		cmocka_unit_test(random_bits_are_laid_out_as_in_xla),
 		cmocka_unit_test(rng_has_its_distribution_and_draws_anew_on_each_trip),

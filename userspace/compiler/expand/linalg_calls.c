@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The custom calls that are factorisations or solves, in the forms that the device takes. */
-#include <tessera/isa_factor.h>
-
 #include "compiler/expand/expand.h"
-#include "compiler/ir/check.h"
+#include "compiler/expand/factoring.h"
 
 #define MAX_VALUES TSR_ISA_MAX_FACTOR_OPERANDS
 
@@ -44,10 +42,9 @@ static struct tsr_dims as_matrices(struct tsr_builder *b, const struct tsr_op *o
 
 	if (type->kind != TSR_IR_TENSOR || type->rank < own)
 		refuse(b, op, TSR_INVALID, "lacks a matrix or a vector where it needs one");
-	if (!type->count ||
-	    (type->element != TSR_F32 && type->element != TSR_F64 && type->element != TSR_S32))
+	if (!type->count)
 		refuse(b, op, TSR_UNSUPPORTED,
-		       "takes only f32 and f64, and no empty tensor; export the program for the platform tessera, which has other ways");
+		       "takes no empty tensor; export the program for the platform tessera");
 	dims.at[form == 'c' ? 1 : 2] = type->dims[type->rank - 1];
 	if (own == 2)
 		dims.at[1] = type->dims[type->rank - 2];
@@ -80,45 +77,53 @@ static bool spread_diagonals(struct tsr_builder *b, const struct tsr_op *op, str
 	return turn;
 }
 
+static enum tsr_type working_type(const struct tsr_ir_type *type)
+{
+	return tsr_element_class(type->element) == TSR_TRAIT_REAL ?
+		       tsr_at_least_f32(type->element) :
+		       type->element;
+}
+
 static void expand(struct tsr_builder *b, struct tsr_op *op, const struct call *call)
 {
 	const struct tsr_isa_factor_form *form = tsr_isa_factor_form(call->kind);
 	const char *forms = call->forms + form->inputs;
-	struct tsr_value *in[MAX_VALUES] = { 0 }, *out[MAX_VALUES];
-	struct tsr_op *factor;
+	struct tsr_value *in[MAX_VALUES] = { 0 }, *made[MAX_VALUES], *out[MAX_VALUES];
+	const struct tsr_ir_type *types[MAX_VALUES];
 	bool turn;
 
 	if (op->operand_count != form->inputs || op->result_count != form->outputs)
 		refuse(b, op, TSR_INVALID, "has the wrong number of operands or results");
-	for (int i = 0; i < form->inputs; i++)
-		in[i] = tsr_make_reshape(
-			b, op->operands[i], 3,
-			as_matrices(b, op, op->operands[i]->type, call->forms[i]).at);
-	if (call->kind == TSR_ISA_EIGH && reads_upper_triangle(op))
+	for (int i = 0; i < form->inputs; i++) {
+		struct tsr_value *x = op->operands[i];
+		struct tsr_dims dims = as_matrices(b, op, x->type, call->forms[i]);
+
+		in[i] = tsr_make_reshape(b, tsr_make_convert(b, x, working_type(x->type)), 3,
+					 dims.at);
+	}
+	if (call->kind == TSR_ISA_EIGH && reads_upper_triangle(op)) {
 		in[0] = tsr_make_transpose(b, in[0], transposed);
+		in[0] = tsr_is_complex(in[0]->type) ? tsr_make_unary(b, TSR_OP_CONJ, in[0]) : in[0];
+	}
 	turn = call->kind == TSR_ISA_TRIDIAGONAL && spread_diagonals(b, op, in);
 
-	factor = tsr_build_op(b, TSR_OP_FACTOR, form->inputs, form->outputs, 0);
-	tsr_attr_set_int(b->module, factor, TSR_ATTR_FACTORING, call->kind);
-	for (int i = 0; i < form->inputs; i++)
-		factor->operands[i] = in[i];
 	for (int i = 0; i < form->outputs; i++) {
 		const struct tsr_ir_type *type = op->results[call->results[i]].type;
 		struct tsr_dims dims = as_matrices(b, op, type, forms[i]);
 
 		if (turn)
 			dims = (struct tsr_dims){ 3, { dims.at[2], dims.at[1], dims.at[0] } };
-		factor->results[i].type = tsr_make_type(b, type->element, &dims);
+		types[i] = tsr_make_type(b, working_type(type), &dims);
 	}
-	tsr_op_check(b->module, factor);
-
+	tsr_make_factoring(b, call->kind, in, types, made);
 	for (int i = 0; i < form->outputs; i++) {
 		const struct tsr_ir_type *type = op->results[call->results[i]].type;
-		struct tsr_value *x = &factor->results[i];
+		struct tsr_value *x = made[i];
 
 		if (turn || forms[i] == 't')
 			x = tsr_make_transpose(b, x, turn ? batch_last : transposed);
-		out[call->results[i]] = tsr_make_reshape(b, x, type->rank, type->dims);
+		x = tsr_make_reshape(b, x, type->rank, type->dims);
+		out[call->results[i]] = tsr_make_convert(b, x, type->element);
 	}
 	tsr_become_all(op, out);
 }

@@ -7,6 +7,7 @@ library_sources += files(
   'custom_calls.c',
   'dynamic.c',
   'einsum.c',
+  'factoring.c',
   'formula.c',
   'formulas_complex.c',
   'formulas_real.c',

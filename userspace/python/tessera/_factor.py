@@ -1,19 +1,17 @@
 # SPDX-License-Identifier: MIT
 """Lowering factorisations and solves to the custom calls that the device has an instruction for.
 
-Each rule gives None for what the instruction does not take: complex, empty and huge matrices.
+Each rule gives None for what the instruction does not take: empty and huge matrices.
 """
 
 from collections.abc import Sequence
 from typing import Any
 
-import jax.numpy as jnp
 from jax import lax
 from jax.interpreters import mlir
-from jaxlib.mlir import ir
-from jaxlib.mlir.dialects import stablehlo
 
-from tessera._linalg import Array, svd_from_square
+from tessera import _linalg
+from tessera._linalg import Array
 
 # As in uapi/tessera/isa_factor.h.
 _MAX_SIDE = 1 << 14
@@ -36,24 +34,28 @@ CALLS = {
 }
 
 
-def _suits(ctx: Any, *limits: float) -> bool:
+def _within(size: Any, most: int) -> bool:
+    """A symbolic size is left for the compiler to check, once it is known."""
+    return not isinstance(size, int) or size <= most
+
+
+def _suits(ctx: Any, *limits: int) -> bool:
     """`limits` are for the last dimensions of the first operand."""
-    sizes = [size for aval in (*ctx.avals_in, *ctx.avals_out) for size in aval.shape]
-    first = ctx.avals_in[0]
-    return (
-        first.dtype in ("float32", "float64", "int32")
-        and all(isinstance(size, int) and size > 0 for size in sizes)
-        and all(size <= most for size, most in zip(first.shape[::-1], limits[::-1], strict=False))
-    )
+    empty = any(0 in aval.shape for aval in (*ctx.avals_in, *ctx.avals_out))
+    return not empty and all(map(_within, ctx.avals_in[0].shape[::-1], limits[::-1]))
 
 
 def _call(ctx: Any, target: str, operands: Sequence[Any], config: str = "") -> list[Any]:
-    types = [
-        ir.RankedTensorType.get(aval.shape, mlir.dtype_to_ir_type(aval.dtype))
-        for aval in ctx.avals_out
-    ]
-    setting = ir.StringAttr.get(config)
-    return list(stablehlo.CustomCallOp(types, operands, target, backend_config=setting).results)
+    from jax._src.interpreters import mlir as internal
+
+    types = [internal.aval_to_ir_type(ctx.module_context, aval) for aval in ctx.avals_out]
+    shapes = None
+    if not all(isinstance(size, int) for aval in ctx.avals_out for size in aval.shape):
+        shapes = [internal.eval_dynamic_shape_as_tensor(ctx, aval.shape) for aval in ctx.avals_out]
+    call = internal.custom_call(
+        target, result_types=types, operands=operands, backend_config=config, result_shapes=shapes
+    )
+    return list(call.results)
 
 
 def lu(ctx: Any, a: Any) -> Any:
@@ -61,7 +63,8 @@ def lu(ctx: Any, a: Any) -> Any:
 
 
 def lu_pivots_to_permutation(ctx: Any, pivots: Any, *, permutation_size: int) -> Any:
-    return _call(ctx, _PERMUTE, [pivots]) if _suits(ctx) and permutation_size <= _MAX_SIDE else None
+    fits = _suits(ctx) and _within(permutation_size, _MAX_SIDE)
+    return _call(ctx, _PERMUTE, [pivots]) if fits else None
 
 
 def geqrf(ctx: Any, a: Any) -> Any:
@@ -92,29 +95,13 @@ def eigh(
     return mlir.lower_fun(some)(ctx, a)
 
 
-def svd(
-    ctx: Any,
-    a: Any,
-    *,
-    full_matrices: bool,
-    compute_uv: bool,
-    subset_by_index: tuple[int, int] | None,
-    **_: Any,
-) -> Any:
+def svd(ctx: Any, a: Any, **options: Any) -> Any:
     (aval,) = ctx.avals_in
-    if not _suits(ctx) or min(aval.shape[-2:]) > _MAX_SIDE:
-        return None
     m, n = aval.shape[-2:]
-    if m == n and subset_by_index in (None, (0, n)):
-        # The compiler leaves out the vectors if nothing uses them.
-        results = _call(ctx.replace(avals_out=[ctx.avals_out[0], aval, aval]), _SVD, [a])
-        return results if compute_uv else results[:1]
-
-    def square(a: Array) -> tuple[Array, Array, Array]:
-        u, values, vh = jnp.linalg.svd(a)
-        return values, u, vh
-
-    def composed(a: Array) -> list[Array]:
-        return svd_from_square(square, a, full_matrices, compute_uv, subset_by_index)
-
-    return mlir.lower_fun(composed)(ctx, a)
+    if not _suits(ctx) or not (_within(m, _MAX_SIDE) or _within(n, _MAX_SIDE)):
+        return None
+    if m != n or options["subset_by_index"] not in (None, (0, n)):
+        return mlir.lower_fun(_linalg.svd_from_square)(ctx, a, **options)
+    # The compiler leaves out the vectors if nothing uses them.
+    results = _call(ctx.replace(avals_out=[ctx.avals_out[0], aval, aval]), _SVD, [a])
+    return results if options["compute_uv"] else results[:1]

@@ -127,7 +127,6 @@ def _lower_as(primitive: Any, direct: Callable[..., Any], loops: Callable[..., A
 def _linear_algebra() -> None:
     from jax._src.lax import linalg
 
-    _lower_as(linalg.lu_p, _factor.lu, _linalg.lu)
     _lower_as(linalg.geqrf_p, _factor.geqrf, _linalg.geqrf)
     _lower_as(
         linalg.householder_product_p, _factor.householder_product, _linalg.householder_product
@@ -139,6 +138,7 @@ def _linear_algebra() -> None:
 def _quick_solves() -> None:
     from jax._src.lax import linalg
 
+    _lower_as(linalg.lu_p, _factor.lu, linalg._lu_python)
     _lower_as(
         linalg.lu_pivots_to_permutation_p,
         _factor.lu_pivots_to_permutation,
@@ -202,7 +202,7 @@ _FEATURES: dict[str, Callable[[], object]] = {
     "ordered callbacks after one has failed": _recovery,
     "checkify.debug_check": _checks,
     "QR, eigh and SVD": _linear_algebra,
-    "quick lu_solve and tridiagonal_solve": _quick_solves,
+    "quick LU and tridiagonal_solve": _quick_solves,
     "jax.export of factorisations": _exporting_calls,
     "approx_max_k": _approximate_top_k,
     "pbroadcast": _broadcast,
