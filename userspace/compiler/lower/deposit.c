@@ -14,6 +14,7 @@
 #define MAX_COPIES 8
 #define LEAST_SHARE 8192 /* updates for a copy */
 #define UPDATES_FOR_MORE 16 /* for each element of each copy, if there are over two */
+#define LEAST_WIDENED 256 /* updates */
 #define WIDE_ROW 64 /* elements */
 #define GAP 32 /* elements between copies, which keeps them off each other's cache lines */
 
@@ -180,6 +181,12 @@ static struct tsr_view deposit_in_copies(struct tsr_lowering *l, struct deposit 
 	return gather_copies(l, &d, operand, target, &copies);
 }
 
+/* A small type takes its deposits in a wider copy, which is made and read whole. */
+static bool repays_widening(int64_t updates, int64_t elements)
+{
+	return updates >= LEAST_WIDENED && updates >= elements / 16;
+}
+
 bool tsr_lower_deposit(struct tsr_lowering *l, const struct tsr_op *op, struct tsr_view target,
 		       struct tsr_view windows)
 {
@@ -190,8 +197,8 @@ bool tsr_lower_deposit(struct tsr_lowering *l, const struct tsr_op *op, struct t
 	bool small = target.type != tsr_vector_type(d.element);
 	struct tsr_view result;
 
-	/* A small type is only worth widening if much of it is updated. */
-	if (d.code < 0 || reach <= 0 || (small && tsr_view_count(&windows) < elements / 16))
+	if (d.code < 0 || reach <= 0 ||
+	    (small && !repays_widening(tsr_view_count(&windows), elements)))
 		return false;
 	d.updates = tsr_operand_view(l, op, 2);
 	d.positions = tsr_lower_positions(l, &windows, false);
