@@ -14,7 +14,7 @@ struct tsr_fw_queue;
 /* One thread's place in the firmware. The port zeroes it, and sets the first three fields. */
 struct tsr_fw_worker {
 	struct tsr_fw *fw;
-	char *scratch; /* TSR_ENGINE_SCRATCH_SIZE bytes */
+	char *scratch; /* TSR_THREAD_MEMORY_SIZE bytes */
 	bool from_end; /* true for every other worker */
 
 	struct tsr_fw_queue *queue; /* what it is working on; it holds a reference */

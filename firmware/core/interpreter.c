@@ -4,6 +4,7 @@
 
 #include "core/exchange.h"
 #include "core/program.h"
+#include "engines/routine/routine.h"
 
 /* What an instruction costs whatever it does, so that an empty loop also spends its budget. */
 #define INSTRUCTION_OVERHEAD 10
@@ -94,32 +95,72 @@ static enum tsr_fw_outcome execute(struct tsr_fw_run *run, struct tsr_fw_budget 
 	}
 }
 
-enum tsr_fw_outcome tsr_fw_interpret(struct tsr_fw_run *run, struct tsr_fw_budget *budget)
+/* Starts the instruction at the program counter, or goes on with it. */
+static enum tsr_fw_outcome step(struct tsr_fw_run *run, struct tsr_fw_budget *budget)
 {
 	const struct tsr_fw_program *program = run->program;
+	const struct tsr_isa_instr *instr = &program->code.instrs[run->pc];
+	uint32_t next = run->pc + 1;
+	enum tsr_fw_outcome outcome;
 
-	while (run->pc < program->code.header->num_instrs) {
-		const struct tsr_isa_instr *instr = &program->code.instrs[run->pc];
-		uint32_t next = run->pc + 1;
-		enum tsr_fw_outcome outcome;
-
-		if (!run->located) {
-			if (!tsr_fw_spend(budget, INSTRUCTION_OVERHEAD))
-				return TSR_FW_YIELDED;
-			tsr_fw_program_locate(program, instr, run->bindings, run->operands);
-			run->located = true;
-			run->job = &program->jobs[run->pc];
-			run->phase = 0;
-			run->operand = 0;
-			run->moved = 0;
-		}
-		outcome = execute(run, budget, instr, &next);
-		if (outcome != TSR_FW_DONE)
-			return outcome;
-		if (run->profile.buffer)
-			add_to_profile(run);
-		run->located = false;
-		run->pc = next;
+	if (!run->located) {
+		if (!tsr_fw_spend(budget, INSTRUCTION_OVERHEAD))
+			return TSR_FW_YIELDED;
+		tsr_fw_program_locate(program, instr, run->bindings, run->operands);
+		run->located = true;
+		run->job = &program->jobs[run->pc];
+		run->phase = 0;
+		run->operand = 0;
+		run->moved = 0;
 	}
+	outcome = execute(run, budget, instr, &next);
+	if (outcome != TSR_FW_DONE)
+		return outcome;
+	if (run->profile.buffer)
+		add_to_profile(run);
+	run->located = false;
+	run->pc = next;
 	return TSR_FW_DONE;
+}
+
+/* Its registers are the thread's, so it is always left before the launch can change threads. */
+static enum tsr_fw_outcome run_routine(struct tsr_fw_run *run, struct tsr_fw_budget *budget,
+				       const struct tsr_routine *routine)
+{
+	enum tsr_fw_outcome outcome = TSR_FW_DONE;
+	struct tsr_stage stage;
+
+	if (!tsr_fw_spend(budget, routine->cost))
+		return TSR_FW_YIELDED;
+	stage = (struct tsr_stage){ .registers = budget->scratch + TSR_ENGINE_SCRATCH_SIZE,
+				    .bindings = run->bindings };
+	tsr_routine_enter(routine, &stage);
+	do {
+		if (run->program->routines[run->pc]) {
+			stage.left = budget->left;
+			run->pc = tsr_routine_run(routine, &stage, run->pc);
+			budget->left = stage.left;
+		} else {
+			outcome = step(run, budget);
+		}
+	} while (outcome == TSR_FW_DONE && budget->left > 0 && run->pc >= routine->first &&
+		 run->pc < routine->end);
+	tsr_routine_leave(routine, &stage);
+	return outcome;
+}
+
+enum tsr_fw_outcome tsr_fw_interpret(struct tsr_fw_run *run, struct tsr_fw_budget *budget)
+{
+	enum tsr_fw_outcome outcome = TSR_FW_DONE;
+
+	while (outcome == TSR_FW_DONE && run->pc < run->program->code.header->num_instrs) {
+		const struct tsr_routine *routine = run->program->routines[run->pc];
+
+		/* A profile needs each instruction's own time. */
+		if (routine && !run->profile.buffer)
+			outcome = run_routine(run, budget, routine);
+		else
+			outcome = step(run, budget);
+	}
+	return outcome;
 }

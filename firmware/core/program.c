@@ -4,7 +4,7 @@
 
 #include "core/verify.h"
 #include "engines/count.h"
-#include "engines/table.h"
+#include "engines/routine/routine.h"
 #include "engines/types.h"
 
 /* One call of tsr_fw_program_prepare() gets through about this many bytes of code. */
@@ -17,6 +17,7 @@ struct loaded {
 	struct tsr_fw_verifier verifier;
 	struct tsr_job *jobs;
 	uint32_t planned; /* instructions */
+	struct tsr_routine_maker maker;
 };
 
 static enum tsr_verdict plan_instr(const struct tsr_engines *engines, struct tsr_task *task,
@@ -83,8 +84,11 @@ struct tsr_fw_program *tsr_fw_program_create(struct tsr_fw_heap *heap, void *cod
 	struct tsr_job *jobs =
 		loaded ? tsr_fw_arena_alloc(&arena, tables->header->num_instrs * sizeof(*jobs)) :
 			 NULL;
+	const struct tsr_routine **routines =
+		jobs ? tsr_fw_arena_alloc(&arena, tables->header->num_instrs * sizeof(void *)) :
+		       NULL;
 
-	if (!jobs) {
+	if (!routines) {
 		*fault = refusal(flaw, TSR_HW_NOWHERE);
 		tsr_fw_arena_free(&arena);
 		heap->free(heap, code);
@@ -92,7 +96,17 @@ struct tsr_fw_program *tsr_fw_program_create(struct tsr_fw_heap *heap, void *cod
 	}
 	*loaded =
 		(struct loaded){ .arena = arena, .code = code, .verifier = verifier, .jobs = jobs };
-	loaded->program = (struct tsr_fw_program){ .code = *tables, .jobs = jobs };
+	loaded->program =
+		(struct tsr_fw_program){ .code = *tables, .jobs = jobs, .routines = routines };
+	loaded->maker = (struct tsr_routine_maker){
+		.code = &loaded->program.code,
+		.jobs = jobs,
+		.arena = &loaded->arena,
+		.arena_limit = TSR_FW_MAX_PLAN_SIZE(size),
+		.routines = routines,
+		.left = tables->header->num_instrs,
+		.earliest = UINT32_MAX,
+	};
 	return &loaded->program;
 }
 
@@ -106,7 +120,7 @@ bool tsr_fw_program_prepare(struct tsr_fw_program *program, const struct tsr_eng
 	for (uint64_t done = 0; done < PORTION;) {
 		uint64_t before = verifier->unshared;
 		uint32_t where = TSR_HW_NOWHERE;
-		int flaw;
+		int flaw = 0;
 
 		if (verifier->checked < verifier->total) {
 			flaw = tsr_fw_verify_next(verifier, &where);
@@ -115,6 +129,8 @@ bool tsr_fw_program_prepare(struct tsr_fw_program *program, const struct tsr_eng
 			where = loaded->planned;
 			done += tsr_fw_unshared_size(&verifier->code, &program->code.instrs[where]);
 			flaw = plan_next(loaded, engines);
+		} else if (loaded->maker.left) {
+			done += tsr_routine_make_next(&loaded->maker) * sizeof(struct tsr_isa_vop);
 		} else {
 			return true;
 		}

@@ -16,6 +16,7 @@ struct tsr_fw_program {
 	struct tsr_isa_tables code;
 	/* One for each instruction; zeroed for control, channels and a COMPOSITE that none took. */
 	const struct tsr_job *jobs;
+	const struct tsr_routine *const *routines; /* the one that does each, or NULL */
 	uint64_t workspace_size;
 };
 

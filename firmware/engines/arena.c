@@ -12,12 +12,22 @@ struct tsr_fw_arena_block {
 	uint64_t words[];
 };
 
+size_t tsr_fw_arena_total_after(const struct tsr_fw_arena *arena, size_t size)
+{
+	size_t usual = tsr_within(2 * (int64_t)arena->size, FIRST_BLOCK, LARGEST_BLOCK);
+
+	size = tsr_whole((int64_t)size, sizeof(uint64_t));
+	if (arena->last && size <= arena->size - arena->used)
+		return arena->total;
+	return arena->total + (size > usual ? size : usual);
+}
+
 void *tsr_fw_arena_alloc(struct tsr_fw_arena *arena, size_t size)
 {
+	size_t room = tsr_fw_arena_total_after(arena, size) - arena->total;
+
 	size = tsr_whole((int64_t)size, sizeof(uint64_t));
-	if (!arena->last || size > arena->size - arena->used) {
-		size_t usual = tsr_within(2 * (int64_t)arena->size, FIRST_BLOCK, LARGEST_BLOCK);
-		size_t room = size > usual ? size : usual;
+	if (room) {
 		struct tsr_fw_arena_block *block;
 
 		block = arena->heap->alloc(arena->heap, sizeof(*block) + room);

@@ -16,6 +16,8 @@ struct tsr_fw_arena {
 
 /* Zeroed and aligned to 8 bytes, or NULL. */
 void *tsr_fw_arena_alloc(struct tsr_fw_arena *arena, size_t size);
+/* What @total would be after that. */
+size_t tsr_fw_arena_total_after(const struct tsr_fw_arena *arena, size_t size);
 void tsr_fw_arena_free(struct tsr_fw_arena *arena);
 
 #endif

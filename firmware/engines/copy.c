@@ -58,6 +58,7 @@ enum tsr_verdict tsr_engine_copy(const struct tsr_engines *engines, struct tsr_t
 
 	job->run = run_copy;
 	job->plan = plan;
+	job->simd = plan->simd;
 	return tsr_job_size(job, 1, tsr_tile_count(&plan->all, plan->lines, plan->lanes),
 			    plan->lines * plan->lanes * (fast ? size : 8) / 16);
 }

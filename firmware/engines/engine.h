@@ -7,8 +7,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Each thread that runs slices has this much memory of its own, aligned to 64 bytes. */
+/* Each thread has memory of its own, aligned to 64 bytes: for slices, and then for routines. */
 #define TSR_ENGINE_SCRATCH_SIZE ((size_t)4 << 20)
+#define TSR_ROUTINE_REGISTERS ((size_t)512 << 10)
+#define TSR_THREAD_MEMORY_SIZE (TSR_ENGINE_SCRATCH_SIZE + TSR_ROUTINE_REGISTERS)
 
 /* The firmware's own memory. */
 struct tsr_fw_heap {
@@ -43,6 +45,8 @@ struct tsr_job {
 	uint32_t slices;
 	uint32_t num_phases; /* grows with the shapes where work is sequential, as in a scatter */
 	uint32_t cost; /* roughly the nanoseconds for one slice */
+	/* Set by a stock engine if a routine, with these inner loops, would give the same bits. */
+	const struct tsr_simd *simd;
 };
 
 /* How many slices there are in @phase: at least one, and less than 2^31. */

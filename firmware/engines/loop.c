@@ -8,7 +8,6 @@
  */
 #include "engines/axes.h"
 #include "engines/deposit.h"
-#include "engines/single.h"
 #include "engines/stock.h"
 
 #define ROW_CACHE (192 << 10) /* for a tile that saves computing a row twice */
@@ -321,6 +320,7 @@ static enum tsr_verdict make_job(const struct loop_plan *plan, struct tsr_task *
 	int64_t phases = 1;
 
 	job->plan = plan;
+	job->simd = plan->tile_length >= plan->length ? kernel->simd : NULL;
 	job->run = plan->tile_length >= plan->length ? run_whole : run_passes;
 	if (slices == 1 && plan->tile_lines >= plan->all.lines &&
 	    plan->tile_lanes >= plan->all.lanes)
@@ -375,7 +375,7 @@ static void find_runs(struct loop_plan *plan, unsigned int count)
 enum tsr_verdict tsr_engine_loop(const struct tsr_engines *engines, struct tsr_task *task,
 				 struct tsr_job *job)
 {
-	enum tsr_verdict verdict = tsr_engine_single(engines, task, job);
+	enum tsr_verdict verdict = tsr_engine_deposit(engines, task, job);
 	unsigned int count = task->instr->num_inputs + task->instr->num_outputs;
 	const struct tsr_isa_dim *dims = tsr_task_dims(task, task->operands);
 	struct tsr_kernel_source source = {
@@ -389,8 +389,6 @@ enum tsr_verdict tsr_engine_loop(const struct tsr_engines *engines, struct tsr_t
 	struct tsr_axes axes;
 	int64_t capacity;
 
-	if (verdict == TSR_DECLINED)
-		verdict = tsr_engine_deposit(engines, task, job);
 	if (verdict != TSR_DECLINED)
 		return verdict;
 	axes = tsr_axes_choose(task);

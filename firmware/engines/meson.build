@@ -5,7 +5,8 @@ engine_args = ['-fno-strict-aliasing', '-fno-math-errno', '-fno-jump-tables']
 
 subdir('factor')
 subdir('matmul')
-engine_sources = factor_sources + matmul_sources + files(
+subdir('routine')
+engine_sources = factor_sources + matmul_sources + routine_sources + files(
   'arena.c',
   'axes.c',
   'copy.c',
@@ -23,7 +24,6 @@ engine_sources = factor_sources + matmul_sources + files(
   'own.c',
   'scalar.c',
   'scatter.c',
-  'single.c',
   'sort.c',
   'sort_key.c',
   'sort_order.c',
@@ -39,9 +39,9 @@ firmware_variants += static_library('engines', engine_sources,
 
 # By whether a product and a sum may be contracted, which is never so for two of a kernel's.
 simd_sources = {
-  'off': files('simd/arithmetic.c', 'simd/chain.c', 'simd/convert.c', 'simd/deposit.c',
-               'simd/indexing.c', 'simd/lookup.c', 'simd/move.c', 'simd/reduction.c',
-               'simd/variant.c'),
+  'off': files('simd/action.c', 'simd/arithmetic.c', 'simd/chain.c', 'simd/convert.c',
+               'simd/deposit.c', 'simd/indexing.c', 'simd/lookup.c', 'simd/move.c',
+               'simd/reduction.c', 'simd/variant.c'),
   'fast': files('simd/butterfly.c', 'simd/function.c', 'simd/wide_function.c') + multiply_sources +
           factor_simd_sources,
 }

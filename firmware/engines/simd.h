@@ -94,6 +94,12 @@ struct tsr_chain;
 typedef void tsr_chain_fn(const struct tsr_chain *chain, const struct tsr_grid *values,
 			  char *spills, int64_t lines, int64_t bytes);
 
+struct tsr_action;
+struct tsr_stage;
+
+/* Runs a routine's actions until one leaves, and returns the instruction that it leaves for. */
+typedef uint32_t tsr_act_fn(const struct tsr_action *first, struct tsr_stage *stage);
+
 struct tsr_simd_converts {
 	tsr_map_fn *between[TSR_NUM_VECTOR_TYPES][TSR_NUM_VECTOR_TYPES]; /* from, to */
 	tsr_map_fn *widen[TSR_ISA_NUM_TYPES];
@@ -148,6 +154,7 @@ struct tsr_simd {
 	const struct tsr_simd_converts *converts;
 	tsr_map_fn *shifts; /* a << b | a >> c, for 32 bits */
 	tsr_chain_fn *chain;
+	tsr_act_fn *act;
 	const struct tsr_link_operation *links; /* from TSR_LINK_PLAIN, up to one with no map */
 	const struct tsr_simd_multipliers *multipliers;
 	tsr_butterfly_fn *butterflies;

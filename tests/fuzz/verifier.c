@@ -108,12 +108,12 @@ static void launch_twice(const struct tsr_fw_program *program)
 	if (count > MAX_BINDINGS || memory > MAX_MEMORY)
 		return;
 	if (!scratch)
-		scratch = zeroed(&heap, TSR_ENGINE_SCRATCH_SIZE);
+		scratch = zeroed(&heap, TSR_THREAD_MEMORY_SIZE);
 	for (int i = 0; i < 2; i++) {
 		runs[i] = (struct tsr_fw_run){ .program = program, .bindings = bindings[i] };
 		launch(&runs[i], scratch);
 		if (!i)
-			memset(scratch, 0x4b, TSR_ENGINE_SCRATCH_SIZE);
+			memset(scratch, 0x4b, TSR_THREAD_MEMORY_SIZE);
 	}
 	if (memcmp(runs[0].workspace, runs[1].workspace, program->workspace_size) != 0)
 		abort();

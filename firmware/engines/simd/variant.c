@@ -19,6 +19,7 @@
 		.converts = &VARIANT(tsr_simd_converts),             \
 		.shifts = VARIANT(tsr_simd_shifts),                  \
 		.chain = VARIANT(tsr_simd_chain),                    \
+		.act = VARIANT(tsr_simd_act),                        \
 		.links = VARIANT(tsr_simd_link_operations),          \
 		.multipliers = &VARIANT(tsr_simd_multipliers),       \
 		.butterflies = VARIANT(tsr_simd_butterflies),        \

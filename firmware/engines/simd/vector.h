@@ -126,6 +126,7 @@ extern const struct tsr_simd_index_maps VARIANT(tsr_simd_index_maps);
 extern const struct tsr_methods VARIANT(tsr_simd_factorings_f32);
 extern const struct tsr_methods VARIANT(tsr_simd_factorings_f64);
 tsr_map_fn VARIANT(tsr_simd_shifts);
+tsr_act_fn VARIANT(tsr_simd_act);
 tsr_chain_fn VARIANT(tsr_simd_chain);
 tsr_butterfly_fn VARIANT(tsr_simd_butterflies);
 

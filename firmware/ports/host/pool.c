@@ -273,7 +273,7 @@ bool tsr_pool_submit_and_run(struct tsr_pool *pool, const struct tsr_hw_command 
 
 static size_t scratch_size(const struct tsr_pool *pool)
 {
-	return TSR_ENGINE_SCRATCH_SIZE * 2 * pool->size;
+	return TSR_THREAD_MEMORY_SIZE * 2 * pool->size;
 }
 
 static int make_seats(struct tsr_pool *pool)
@@ -298,7 +298,7 @@ static int make_seats(struct tsr_pool *pool)
 		if (i >= pool->size && pool->spin_ns)
 			seat->spin_ns += pool->guests_linger_ns;
 		seat->worker.fw = pool->fw;
-		seat->worker.scratch = pool->scratch + i * TSR_ENGINE_SCRATCH_SIZE;
+		seat->worker.scratch = pool->scratch + i * TSR_THREAD_MEMORY_SIZE;
 		seat->worker.from_end = i % 2;
 	}
 	return 0;

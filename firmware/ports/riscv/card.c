@@ -31,7 +31,7 @@ static const struct tsr_hw_image header __attribute__((section(".header"), used)
 
 extern char tsr_heap_start[];
 static uint8_t heap_marks[1 << HEAP_ORDER] UNCLEARED;
-static char scratch[TSR_ENGINE_SCRATCH_SIZE] UNCLEARED;
+static char scratch[TSR_THREAD_MEMORY_SIZE] UNCLEARED;
 
 /* At a fixed place, for a debugger. */
 static struct card {

@@ -33,6 +33,7 @@ struct value {
 struct generator {
 	uint64_t random;
 	FILE *out;
+	bool looping; /* the program is a loop, mostly on a few elements */
 	int next_id, depth, count;
 	struct value values[MAX_VALUES]; /* that are in scope */
 };
@@ -205,7 +206,7 @@ static int random_size(struct generator *g)
 {
 	static const int sizes[] = { 1, 2, 2, 3, 4, 4, 6, 8, 16, 33, 130 };
 
-	return sizes[below(g, COUNT(sizes))];
+	return sizes[below(g, g->looping && below(g, 4) ? 5 : COUNT(sizes))];
 }
 
 static struct value random_type(struct generator *g)
@@ -213,7 +214,7 @@ static struct value random_type(struct generator *g)
 	struct value v = { .element = below(g, 3) ? below(g, 2) * S32 : below(g, ELEMENTS) };
 
 	do {
-		v.rank = below(g, 8) ? 1 + below(g, 3) : 0;
+		v.rank = below(g, g->looping ? 3 : 8) ? 1 + below(g, 3) : 0;
 		for (int d = 0; d < v.rank; d++)
 			v.dims[d] = random_size(g);
 	} while (elements_of(v) > MAX_ELEMENTS);
@@ -627,7 +628,7 @@ static struct value make_while(struct generator *g, struct value v)
 	int count = choose_carried(g, v, inits), scope = g->count;
 
 	inits[count] = constant(g, scalar_of(S32), 0);
-	limit = constant(g, scalar_of(S32), below(g, 7));
+	limit = constant(g, scalar_of(S32), below(g, 7) + !g->depth);
 	name_results(g, count + 1, inits, results);
 	for (int i = 0; i <= count; i++) {
 		state[i] = offer(g, fresh(g, inits[i]));
@@ -638,7 +639,7 @@ static struct value make_while(struct generator *g, struct value v)
 	fprintf(g->out,
 		" cond { %%go = $compare LT, %%%d, %%%d : (T<i32>, T<i32>) -> T<i1> $return %%go : T<i1> } do {\n",
 		state[count].id, limit.id);
-	add_operations(g, below(g, 8));
+	add_operations(g, below(g, g->depth ? 8 : 24));
 	for (int i = 0; i < count; i++)
 		state[i] = successor(g, state[i]);
 	state[count] = binary(g, "add", state[count], constant(g, state[count], 1));
@@ -746,11 +747,16 @@ char *generate_program(uint64_t seed)
 	size_t size;
 	FILE *out;
 
-	*g = (struct generator){ .random = seed, .out = open_text(&body, &size) };
+	*g = (struct generator){ .random = seed,
+				 .out = open_text(&body, &size),
+				 .looping = seed % LOOPING_SEEDS == 0 };
 	arg_count = 2 + below(g, MAX_CARRIED - 1);
 	for (int i = 0; i < arg_count; i++)
 		args[i] = offer(g, fresh(g, i && below(g, 3) == 0 ? args[0] : random_type(g)));
-	add_operations(g, 2 + below(g, 30));
+	if (g->looping)
+		offer(g, make_while(g, pick(g)));
+	else
+		add_operations(g, 2 + below(g, 30));
 	for (int i = 0; i < arg_count; i++) {
 		results[result_count++] = pick(g);
 		aliases[i] = below(g, 2) ? result_count : -1;

@@ -12,6 +12,9 @@
  */
 char *generate_program(uint64_t seed);
 
+/* Each multiple of this seeds a program that is all one loop. */
+#define LOOPING_SEEDS 3
+
 uint64_t next_random(uint64_t *state);
 
 #endif

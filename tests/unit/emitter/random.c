@@ -66,9 +66,10 @@ static struct tensors run_on_engines(const struct tsr_program *program, const st
 }
 
 static struct tensors run_on_device(struct tsr_device *device, struct tsr_program *program,
-				    const struct tensors *args)
+				    const struct tensors *args, uint64_t flags)
 {
-	struct tsr_launch_options options = { .size = sizeof(options), .flags = TSR_LAUNCH_DONATE };
+	struct tsr_launch_options options = { .size = sizeof(options),
+					      .flags = TSR_LAUNCH_DONATE | flags };
 	struct tsr_buffer *inputs[MAX_TENSORS] = { 0 }, *outputs[MAX_TENSORS] = { 0 };
 	struct tsr_executable *executable;
 	struct tensors results = { 0 };
@@ -180,11 +181,11 @@ static void compare_devices(struct tsr_device **devices, int count, bool same_bi
 	for (uint64_t seed = first_seed; seed < first_seed + seed_count; seed += 4) {
 		struct tsr_program *program = compile_seed(seed, 0);
 		struct tensors args = random_args(program, seed);
-		struct tensors want = run_on_device(devices[0], program, &args);
+		struct tensors want = run_on_device(devices[0], program, &args, 0);
 
 		compare(program, seed, &want, run_on_engines(program, &args), false);
 		for (int i = 1; i < count; i++)
-			compare(program, seed, &want, run_on_device(devices[i], program, &args),
+			compare(program, seed, &want, run_on_device(devices[i], program, &args, 0),
 				same_bits);
 		free_tensors(&args);
 		free_tensors(&want);
@@ -221,12 +222,39 @@ static void the_number_of_threads_changes_no_bit(void **state)
 	compare_devices(devices, 3, true);
 }
 
+/* A launch that is profiled uses none. */
+static void routines_change_no_bit(void **state)
+{
+	struct tsr_device *devices[3];
+	size_t count = 0;
+
+	for (; count < COUNT(devices) && tsr_engines_stock(instruction_sets[count]); count++)
+		devices[count] = open_device(instruction_sets[count], 1);
+	for (uint64_t i = 0; count && i < 2 * seed_count; i++) {
+		uint64_t seed = LOOPING_SEEDS * (first_seed + i);
+		struct tsr_program *program =
+			compile_seed(seed, i % 5 ? 0 : TSR_COMPILE_NO_OPTIMIZE);
+		struct tsr_device *device = devices[i % count];
+		struct tensors args = random_args(program, seed);
+		struct tensors want = run_on_device(device, program, &args, TSR_LAUNCH_PROFILE);
+
+		compare(program, seed, &want, run_on_device(device, program, &args, 0), true);
+		free_tensors(&args);
+		free_tensors(&want);
+		tsr_program_release(program);
+	}
+	assert_true(count);
+	while (count)
+		tsr_device_close(devices[--count]);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(optimisation_changes_no_result),
 		cmocka_unit_test(every_instruction_set_agrees),
 		cmocka_unit_test(the_number_of_threads_changes_no_bit),
+		cmocka_unit_test(routines_change_no_bit),
 	};
 
 	if (argc == 3) {

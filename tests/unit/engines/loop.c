@@ -172,6 +172,40 @@ static void fused_operations_round_as_they_would_apart(void **state)
 	}
 }
 
+/* Sums, differences and products of fractions, in every arrangement that a routine joins. */
+static void routines_round_and_sum_as_the_engine_does(void **state)
+{
+	int translated = 0;
+
+	for (int seed = 0; seed < 900; seed++) {
+		struct rig *rig = rig_start(TSR_ISA_LOOP, seed);
+		int type = TSR_ISA_F32 + seed % 2, sides[2], value;
+		struct shape shape = { 0 };
+
+		rig_grow(rig, &shape, 2, seed / 2 % 3 ? 2 + rig_below(rig, 200) : 1);
+		rig->instr.ranks[0] = rig_below(rig, 3);
+		for (int i = 0; i < 4; i++) {
+			rig_fill(rig, rig_input(rig, type, &shape, LAYOUT_MEMORY), -2, 2);
+			rig_take(rig, type, i);
+		}
+		rig_output(rig, type, &shape, LAYOUT_ANY);
+		for (int i = 0; i < 2; i++) {
+			int code = TSR_VOP_ADD + (int)rig_below(rig, 4);
+
+			sides[i] = code > TSR_VOP_MUL ? i : rig_binary(rig, code, i, i + 2);
+		}
+		value = rig_binary(rig, TSR_VOP_ADD + (int)rig_below(rig, 3), sides[0], sides[1]);
+		if (rig_below(rig, 2)) {
+			value = rig_vop(rig, TSR_VOP_REDUCE, type, value, 0, 0, TSR_VOP_ADD);
+			rig->tolerance = 1e-2;
+		}
+		rig_give(rig, value, 0);
+		rig_check(rig);
+		translated += rig->by_routine;
+	}
+	assert_true(translated > 800);
+}
+
 static void rotations_take_any_counts(void **state)
 {
 	for (int count = -1; count < 36; count++) {
@@ -303,6 +337,7 @@ int main(void)
 		cmocka_unit_test(rows_in_passes_and_segments_match_the_reference),
 		cmocka_unit_test(long_kernels_match_the_reference),
 		cmocka_unit_test(fused_operations_round_as_they_would_apart),
+		cmocka_unit_test(routines_round_and_sum_as_the_engine_does),
 		cmocka_unit_test(rotations_take_any_counts),
 		cmocka_unit_test(chains_of_any_length_work_in_place),
 		cmocka_unit_test(the_most_registers_fit_in_the_scratch_memory),

@@ -161,19 +161,61 @@ static void judge(struct rig *rig, int64_t count)
 	}
 }
 
-static void check_specials(int code, int type, int of, uint64_t imm)
+static void fill_specials(struct rig *rig, int64_t first, int64_t count)
 {
-	int64_t count = tsr_vop_arity(code) > 1 ? SPECIALS * SPECIALS : SPECIALS;
-	struct rig *rig =
-		start((struct tsr_isa_vop){ .code = code, .type = type, .imm = imm }, of, count);
+	int of = rig->types[0];
 
 	for (int64_t i = 0; i < count; i++) {
 		value_store(rig->memory[0] + i * tsr_elements[of].size, of,
-			    special(of, i % SPECIALS));
+			    special(of, (first + i) % SPECIALS));
 		value_store(rig->memory[1] + i * tsr_elements[of].size, of,
-			    special(of, i / SPECIALS));
+			    special(of, (first + i) / SPECIALS));
 	}
+}
+
+/* A routine on @each elements at a time gives what the engine does on all @count. */
+static void check_routine(struct tsr_isa_vop vop, int of, int64_t count, int64_t each)
+{
+	static uint64_t wanted[SPECIALS * SPECIALS];
+
+	for (size_t engine = 0; rig_engines(engine); engine++) {
+		struct rig *rig = start(vop, of, count);
+		struct tsr_fw_program *program;
+
+		fill_specials(rig, 0, count);
+		rig_run(rig, rig_engines(engine), false);
+		for (int64_t i = 0; i < count; i++)
+			wanted[i] = element(rig, 2, i);
+		rig = start(vop, of, each);
+		program = rig_load_routine(rig, rig_engines(engine));
+		assert_non_null(program);
+		for (int64_t i = 0; i < count; i++) {
+			uint64_t got;
+
+			if (i % each == 0) {
+				fill_specials(rig, i, each);
+				rig_run_routine(rig, program);
+			}
+			got = element(rig, 2, i % each);
+			if (got != wanted[i] && (!tsr_elements[vop.type].is_float ||
+						 distance(vop.type, got, wanted[i])))
+				fail_msg("engine %zu: operation %d of type %d differs on pair %d",
+					 engine, vop.code, of, (int)i);
+		}
+		tsr_fw_program_free(&rig_heap, program);
+	}
+}
+
+static void check_specials(int code, int type, int of, uint64_t imm)
+{
+	int64_t count = tsr_vop_arity(code) > 1 ? SPECIALS * SPECIALS : SPECIALS;
+	struct tsr_isa_vop vop = { .code = code, .type = type, .imm = imm };
+	struct rig *rig = start(vop, of, count);
+
+	fill_specials(rig, 0, count);
 	judge(rig, count);
+	check_routine(vop, of, count, 1);
+	check_routine(vop, of, count, SPECIALS);
 }
 
 static void arithmetic_is_right_on_special_values(void **state)
@@ -283,32 +325,6 @@ static void integers_are_divided_and_counted_exactly(void **state)
 	}
 }
 
-/* Scalars have an engine of their own. */
-static void a_single_element_gets_the_bits_that_a_vector_does(void **state)
-{
-	for (int seed = 0; seed < 3000; seed++) {
-		int of = seed % TSR_NUM_VECTOR_TYPES;
-		int code = TSR_VOP_EQ + seed / 6 % (TSR_VOP_REDUCE - TSR_VOP_EQ);
-		struct tsr_isa_vop vop = { .code = code,
-					   .type = code <= TSR_VOP_LE ? TSR_ISA_U32 : of };
-		uint64_t results[2];
-
-		if (code >= TSR_VOP_AND && (code >= TSR_VOP_FLOOR) != tsr_elements[of].is_float)
-			continue;
-		for (int many = 0; many < 2; many++) {
-			struct rig *rig = start(vop, of, many ? 20 : 1);
-
-			value_store(rig->memory[0], of, special(of, seed % SPECIALS));
-			value_store(rig->memory[1], of, special(of, seed / 7 % SPECIALS));
-			rig_run(rig, tsr_engines_stock(NULL), false);
-			results[many] = element(rig, 2, 0);
-		}
-		if (results[0] != results[1])
-			assert_true(tsr_elements[vop.type].is_float &&
-				    !distance(vop.type, results[0], results[1]));
-	}
-}
-
 static void narrowing_rounds_to_nearest_even(void **state)
 {
 	for (int type = TSR_ISA_F8E4M3FN; type <= TSR_ISA_BF16; type++)
@@ -327,7 +343,6 @@ int main(void)
 		cmocka_unit_test(functions_of_f32_stay_within_their_error),
 		cmocka_unit_test(functions_of_f64_stay_within_their_error),
 		cmocka_unit_test(integers_are_divided_and_counted_exactly),
-		cmocka_unit_test(a_single_element_gets_the_bits_that_a_vector_does),
 		cmocka_unit_test(narrowing_rounds_to_nearest_even),
 	};
 

@@ -46,6 +46,7 @@ struct rig {
 	uint64_t random;
 	double tolerance; /* for floats, as a share of the binding's largest; zero for the same bits */
 	bool unspecified; /* the values need only be the same in every order of slices */
+	bool by_routine; /* set if rig_check() could run one */
 	bool churn; /* the workspace is scrambled between slices, so the values may be anything */
 };
 
@@ -91,7 +92,14 @@ struct tsr_fw_program *rig_load(struct rig *rig, const struct tsr_engines *engin
 const struct tsr_engines *rig_engines(size_t index);
 /* Runs on the rig's own memory. */
 void rig_run(struct rig *rig, const struct tsr_engines *engines, bool shuffled);
-/* Compares every engine with the reference, and with itself when its slices are shuffled. */
+/* The instruction in an endless loop. NULL unless a routine does it. */
+struct tsr_fw_program *rig_load_routine(struct rig *rig, const struct tsr_engines *engines);
+/* One trip of that, on the rig's own memory. */
+void rig_run_routine(struct rig *rig, const struct tsr_fw_program *program);
+/*
+ * Compares every engine with the reference, with itself when its slices are shuffled, and with a
+ * routine.
+ */
 void rig_check(struct rig *rig);
 
 #endif

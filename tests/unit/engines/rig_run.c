@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "engines/matrix.h"
+#include "engines/routine/routine.h"
 #include "reference.h"
 
 #define THREADS 3 /* pretended: each has its own scratch memory */
@@ -139,6 +140,37 @@ void rig_run(struct rig *rig, const struct tsr_engines *engines, bool shuffled)
 	tsr_fw_program_free(&rig_heap, program);
 }
 
+struct tsr_fw_program *rig_load_routine(struct rig *rig, const struct tsr_engines *engines)
+{
+	size_t size,
+		first = sizeof(rig->header) + rig->header.num_bindings * sizeof(*rig->bindings);
+	char *code = rig_code(rig, 2, &size);
+	struct tsr_fw_program *program;
+	struct tsr_hw_fault fault;
+
+	((struct tsr_isa_instr *)(code + first))[1] = (struct tsr_isa_instr){ .op = TSR_ISA_JUMP };
+	program = load_whole(&rig_heap, engines, code, size, &fault);
+	assert_int_equal(fault.status, TSR_HW_OK);
+	if (program->routines[0])
+		return program;
+	tsr_fw_program_free(&rig_heap, program);
+	return NULL;
+}
+
+void rig_run_routine(struct rig *rig, const struct tsr_fw_program *program)
+{
+	static char *registers;
+	struct tsr_stage stage = { .bindings = rig->memory };
+
+	if (!registers)
+		registers = memset(heap_alloc(&rig_heap, TSR_ROUTINE_REGISTERS), 0x5b,
+				   TSR_ROUTINE_REGISTERS);
+	stage.registers = registers;
+	tsr_routine_enter(program->routines[0], &stage);
+	assert_int_equal(tsr_routine_run(program->routines[0], &stage, 0), 0);
+	tsr_routine_leave(program->routines[0], &stage);
+}
+
 static double largest_in(const char *memory, size_t size, int type)
 {
 	double largest = 0;
@@ -197,6 +229,24 @@ static void discard(struct snapshot *snapshot)
 		free(snapshot->memory[i]);
 }
 
+static void check_routine(struct rig *rig, size_t engine, const struct snapshot *before,
+			  const struct snapshot *expected)
+{
+	struct tsr_fw_program *program = rig_load_routine(rig, rig_engines(engine));
+	double tolerance = rig->tolerance;
+
+	if (!program)
+		return;
+	restore(rig, before);
+	rig_run_routine(rig, program);
+	tsr_fw_program_free(&rig_heap, program);
+	rig->by_routine = true;
+	rig->tolerance = 0;
+	for (uint32_t i = 0; !rig->unspecified && i < RIG_VIEWS && expected->memory[i]; i++)
+		compare(rig, engine, i, expected->memory[i]);
+	rig->tolerance = tolerance;
+}
+
 void rig_check(struct rig *rig)
 {
 	struct snapshot before = save(rig), expected;
@@ -220,6 +270,8 @@ void rig_check(struct rig *rig)
 					"seed %d, engine %zu: the order of slices changed binding %u",
 					(int)rig->seed, engine, i);
 		}
+		if (rig->instr.op == TSR_ISA_LOOP || rig->instr.op == TSR_ISA_COPY)
+			check_routine(rig, engine, &before, &first);
 		discard(&first);
 	}
 	discard(&before);
