@@ -2,6 +2,7 @@
 /* Choosing which dimensions of a LOOP are the lines of its tiles, and which are the lanes. */
 #include "engines/axes.h"
 
+#define TURNED_BYTES 128 /* of a row, which cost as much to transpose as its lanes do to combine */
 #define LONG_LINE 256 /* lanes, to which short dimensions are joined */
 
 /* The elements of @group that are at different places. */
@@ -26,13 +27,13 @@ static bool has_row_output(const struct tsr_task *task, const struct tsr_group *
 	return false;
 }
 
-static bool has_reduction(const struct tsr_task *task)
+static int64_t count_reductions(const struct tsr_task *task)
 {
-	for (uint32_t i = 0; i < task->instr->num_vops; i++) {
-		if (task->kernel[i].code == TSR_VOP_REDUCE)
-			return true;
-	}
-	return false;
+	int64_t count = 0;
+
+	for (uint32_t i = 0; i < task->instr->num_vops; i++)
+		count += task->kernel[i].code == TSR_VOP_REDUCE;
+	return count;
 }
 
 /* The operand with the most elements in memory. */
@@ -104,8 +105,29 @@ static const struct tsr_isa_view *table_of_rows(const struct tsr_task *task, int
 	return NULL;
 }
 
-static enum tsr_along choose_row(const struct tsr_isa_dim *dims, struct tsr_group *outer,
-				 struct tsr_group *row)
+/* Whether transposing short rows costs less than combining the lanes of each. Groups are sorted. */
+static bool pays_to_turn(const struct tsr_task *task, const struct tsr_group *outer,
+			 const struct tsr_group *row)
+{
+	int64_t length = tsr_group_size(row, tsr_task_dims(task, task->operands));
+	int64_t reductions = count_reductions(task), bytes = 0;
+
+	if (reductions < 2 || length > 4 * (int64_t)TSR_CHUNK || !outer->rank ||
+	    table_of_rows(task, TSR_CHUNK) ||
+	    tsr_task_dims(task, task->operands)[outer->dims[0]].size < 2 * (int64_t)TSR_CHUNK)
+		return false;
+	for (int i = 0; i < task->instr->num_inputs + task->instr->num_outputs; i++) {
+		const struct tsr_isa_view *view = &task->operands[i];
+		const struct tsr_isa_dim *dims = tsr_task_dims(task, view);
+
+		if (view->binding != TSR_ISA_IOTA && tsr_magnitude(dims[outer->dims[0]].stride) > 1)
+			bytes += distinct(row, dims) * tsr_most(tsr_elements[view->type].size, 4);
+	}
+	return bytes <= reductions * TURNED_BYTES;
+}
+
+static enum tsr_along choose_row(const struct tsr_task *task, const struct tsr_isa_dim *dims,
+				 struct tsr_group *outer, struct tsr_group *row)
 {
 	int64_t rows = tsr_group_size(outer, dims), length = tsr_group_size(row, dims);
 
@@ -113,6 +135,8 @@ static enum tsr_along choose_row(const struct tsr_isa_dim *dims, struct tsr_grou
 	tsr_group_sort(row, dims);
 	if (length < TSR_CHUNK)
 		return rows > length ? TSR_ALONG_LINES : TSR_ALONG_LANES;
+	if (pays_to_turn(task, outer, row))
+		return TSR_ALONG_LINES;
 	return rows >= TSR_CHUNK / 2 && run_of(outer, dims) > run_of(row, dims) ? TSR_ALONG_LINES :
 										  TSR_ALONG_LANES;
 }
@@ -196,12 +220,12 @@ struct tsr_axes tsr_axes_choose(const struct tsr_task *task)
 	struct tsr_axes axes = { .bytes = bytes_covered(task) };
 	const struct tsr_isa_view *leader = table_of_rows(task, TSR_CHUNK) ?: largest(task);
 
-	if (!has_reduction(task) && !has_row_output(task, &row)) {
+	if (!count_reductions(task) && !has_row_output(task, &row)) {
 		split_elementwise(task, &axes);
 		follow_short_rows(task, &axes);
 		return axes;
 	}
-	axes.row = choose_row(tsr_task_dims(task, leader), &outer, &row);
+	axes.row = choose_row(task, tsr_task_dims(task, leader), &outer, &row);
 	axes.lines = axes.row == TSR_ALONG_LINES ? row : outer;
 	axes.lanes = axes.row == TSR_ALONG_LINES ? outer : row;
 	return axes;

@@ -33,6 +33,7 @@ enum {
 	TSR_LINK_SELECT_THEN,
 	TSR_LINK_SELECT_ELSE,
 	TSR_LINK_ROTATE, /* left by @third bits, which is from 1 to 31 */
+	TSR_LINK_ROUND_BF16,
 	TSR_LINK_ADD_ASIDE, /* of U32, straight to the spill @result, so that what is held stays */
 	TSR_LINK_F32_PRODUCTS,
 	TSR_LINK_F64_PRODUCTS = TSR_LINK_F32_PRODUCTS + TSR_LINK_PRODUCTS,

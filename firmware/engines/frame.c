@@ -9,8 +9,6 @@
 #include "engines/lookup.h"
 
 #define CACHE_LINE 64
-#define CHAIN_BYTES 192
-#define CHAIN_LINES 4
 #define PREFETCH_AHEAD 2048 /* bytes */
 
 static inline struct tsr_grid *values_of(const struct tsr_frame *frame)
@@ -184,8 +182,7 @@ static inline void place_result(const struct tsr_frame *frame, const struct tsr_
 		*value = register_of(frame, step);
 }
 
-/* A chain takes one line at a time, which does not pay for many short ones. */
-static bool run_chain(const struct tsr_frame *frame, const struct tsr_step *step,
+static void run_chain(const struct tsr_frame *frame, const struct tsr_step *step,
 		      const struct tsr_tile *tile)
 {
 	const struct tsr_kernel *kernel = frame->kernel;
@@ -193,8 +190,6 @@ static bool run_chain(const struct tsr_frame *frame, const struct tsr_step *step
 	int64_t bytes = tsr_most(tile->lanes, TSR_CHUNK) * step->size;
 	struct tsr_grid *values = values_of(frame);
 
-	if (bytes < CHAIN_BYTES && tile->lines > CHAIN_LINES)
-		return false;
 	for (const struct tsr_link *link = chain->links; link < chain->links + chain->length;
 	     link++) {
 		if (link->flags & TSR_LINK_STORE && link->result < TSR_SPILLED)
@@ -203,7 +198,6 @@ static bool run_chain(const struct tsr_frame *frame, const struct tsr_step *step
 	}
 	kernel->simd->chain(chain, values, frame->memory + kernel->slots_offset - TSR_FRAME_SPILLS,
 			    tile->lines, bytes);
-	return true;
 }
 
 void tsr_frame_run(const struct tsr_frame *frame, const struct tsr_tile *tile, uint32_t when)
@@ -217,7 +211,8 @@ void tsr_frame_run(const struct tsr_frame *frame, const struct tsr_tile *tile, u
 		if (!(step->when & when))
 			continue;
 		part = extent_of(step, tile);
-		if (step->kind == TSR_STEP_MAP && step->chain && run_chain(frame, step, &part)) {
+		if (step->kind == TSR_STEP_MAP && step->chain) {
+			run_chain(frame, step, &part);
 			value += step->chain->steps - 1;
 			step += step->chain->steps - 1;
 		} else if (step->kind == TSR_STEP_MAP) {

@@ -134,6 +134,8 @@ static uint8_t link_of(const struct tsr_kernel *kernel, const struct tsr_step *s
 		return TSR_LINK_SELECT_BY;
 	if (is_rotation(kernel, step))
 		return TSR_LINK_ROTATE;
+	if (step->map == simd->converts->round_bf16)
+		return TSR_LINK_ROUND_BF16;
 	for (int i = 0; simd->links[i].map; i++) {
 		if (simd->links[i].map == step->map)
 			return TSR_LINK_PLAIN + i;
@@ -249,6 +251,8 @@ static void link_step(const struct linker *linker, struct tsr_link *link,
 	if (step->link == TSR_LINK_ROTATE) {
 		hold_one(linker, link, step, 1);
 		link->third = linker->kernel->steps[step->from[1]].bits;
+	} else if (step->link == TSR_LINK_ROUND_BF16) {
+		hold_one(linker, link, step, 1);
 	} else if (step->link == TSR_LINK_SELECT_BY) {
 		held = hold_one(linker, link, step, 3);
 		link->operation += held;

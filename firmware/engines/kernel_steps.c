@@ -70,6 +70,9 @@ static uint16_t narrow(struct tsr_kernel *kernel, enum tsr_isa_type type, uint16
 	if (step->kind == TSR_STEP_MAP && step->map == kernel->simd->converts->widen[type] &&
 	    type != TSR_ISA_PRED)
 		return step->from[0];
+	if (step->kind == TSR_STEP_MAP && step->map == kernel->simd->converts->round_bf16 &&
+	    type == TSR_ISA_BF16)
+		value = step->from[0];
 	return convert(kernel, kernel->simd->converts->narrow[type], type, value, COST_DIVIDE);
 }
 
@@ -88,6 +91,18 @@ static uint16_t constant(struct tsr_kernel *kernel, enum tsr_isa_type type, uint
 	return append(kernel, step, COST_PLAIN);
 }
 
+/* A mask can be a link of a chain, which a change of width cannot. */
+static uint16_t wrap(struct tsr_kernel *kernel, enum tsr_isa_type type, uint16_t value)
+{
+	uint32_t mask = type == TSR_ISA_U8 ? UINT8_MAX : UINT16_MAX;
+
+	if (tsr_elements[type].wide == TSR_ISA_S32)
+		return widen(kernel, type, narrow(kernel, type, value));
+	return append_map(
+		kernel, kernel->simd->arithmetic->of[TSR_VOP_AND][TSR_ISA_U32], TSR_ISA_U32,
+		(uint16_t[]){ value, constant(kernel, TSR_ISA_U32, mask), value }, COST_PLAIN);
+}
+
 static uint16_t round_trip(struct tsr_kernel *kernel, enum tsr_isa_type from, enum tsr_isa_type to,
 			   uint16_t value)
 {
@@ -97,10 +112,12 @@ static uint16_t round_trip(struct tsr_kernel *kernel, enum tsr_isa_type from, en
 			(uint16_t[]){ value, constant(kernel, from, 0), value }, COST_PLAIN);
 	if (to < TSR_NUM_VECTOR_TYPES)
 		return change_type(kernel, from, to, value);
-	if (tsr_elements[to].is_float)
-		value = convert(kernel, tsr_scalar_to_odd[from], TSR_ISA_F32, value, COST_SCALAR);
-	else
-		value = change_type(kernel, from, TSR_ISA_U32, value);
+	if (!tsr_elements[to].is_float)
+		return wrap(kernel, to, change_type(kernel, from, TSR_ISA_U32, value));
+	value = convert(kernel, tsr_scalar_to_odd[from], TSR_ISA_F32, value, COST_SCALAR);
+	if (to == TSR_ISA_BF16)
+		return convert(kernel, kernel->simd->converts->round_bf16, TSR_ISA_F32, value,
+			       COST_DIVIDE);
 	return widen(kernel, to, narrow(kernel, to, value));
 }
 

@@ -245,6 +245,9 @@ static void size_elementwise(struct loop_plan *plan, int64_t capacity, int64_t l
 	plan->slice_lines = slice.lines;
 	plan->slice_lanes = slice.lanes;
 	plan->tile_lanes = tsr_even_piece(slice.lanes, lanes, TSR_CHUNK);
+	/* Whole blocks of a chain. */
+	if (plan->tile_lanes < slice.lanes && plan->tile_lanes > 2 * (int64_t)WIDE_LANES)
+		plan->tile_lanes -= plan->tile_lanes % WIDE_LANES;
 	plan->tile_lines = tall ? tsr_least(lines, slice.lines) :
 				  tsr_even_piece(slice.lines, capacity / plan->tile_lanes, 1);
 }

@@ -104,6 +104,7 @@ struct tsr_simd_converts {
 	tsr_map_fn *between[TSR_NUM_VECTOR_TYPES][TSR_NUM_VECTOR_TYPES]; /* from, to */
 	tsr_map_fn *widen[TSR_ISA_NUM_TYPES];
 	tsr_map_fn *narrow[TSR_ISA_NUM_TYPES];
+	tsr_map_fn *round_bf16; /* narrows and widens again */
 };
 
 #define TSR_LARGEST_RADIX 13

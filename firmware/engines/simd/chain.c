@@ -2,12 +2,15 @@
 /*
  * Running a chain on a tile, a block of vectors at a time. A block is two halves, of which the
  * second may overlap the first, so a few widths cover any length and touch nothing past it.
+ * Where lines are short, each half goes down several of them instead.
  */
+#include "engines/simd/bfloat.h"
 #include "engines/simd/plain.h"
 
 /* A block, and a few temporaries, must fit in the registers. */
 #define WIDEST (TSR_VECTOR_SIZE == 64 ? 16 : 12)
 #define NARROW 4 /* or fewer vectors are not worth a branch on how an operand lies */
+#define TALL 6 /* lines in a half that goes down */
 #define VECTORS(count) ((int64_t)(count)*TSR_VECTOR_SIZE)
 #define EACH UNROLL for (int i = 0; i < count; i++)
 
@@ -44,57 +47,61 @@ struct block {
 	int64_t line;
 	int64_t start; /* bytes along the line */
 	int64_t shift; /* bytes from the first half to the second */
+	int64_t drop; /* and lines, if they go down */
 };
 
-/* Where the two halves of a block are. @step is zero if one vector stands for all, and else one. */
+/* Where the two halves of a block are. @step is zero if one vector stands for all. */
 struct halves {
-	vu32 *first;
-	vu32 *second;
-	int64_t step;
+	char *first;
+	char *second;
+	int64_t step; /* bytes */
 };
 
-INLINE struct halves locate(const struct block *block, uint16_t place, int count)
+INLINE struct halves locate(const struct block *block, uint16_t place, int count, bool down)
 {
 	const struct tsr_grid *grid;
 	char *at;
 
 	if (place >= TSR_SPILLED) {
 		at = block->spills + (size_t)(place - TSR_SPILLED) * TSR_SPILL_SIZE;
-		return (struct halves){ (vu32 *)at, (vu32 *)at + count / 2, 1 };
+		return (struct halves){ at, at + VECTORS(count / 2), VECTORS(1) };
 	}
 	grid = &block->values[place];
 	at = grid->at + block->line * grid->line;
 	if (!grid->lane)
-		return (struct halves){ (vu32 *)at, (vu32 *)at, 0 };
+		return (struct halves){ at, at + (down ? block->drop * grid->line : 0),
+					down ? grid->line : 0 };
 	at += block->start;
-	return (struct halves){ (vu32 *)at, (vu32 *)(at + block->shift), 1 };
+	return (struct halves){ at, at + block->shift + (down ? block->drop * grid->line : 0),
+				down ? grid->line : VECTORS(1) };
 }
 
-INLINE vu32 *vector_of(struct halves halves, int i, int count)
+INLINE vu32 *vector_of(struct halves halves, int i, int count, bool down)
 {
-	int64_t step = count > NARROW ? 1 : halves.step;
+	int64_t step = count > NARROW && !down ? VECTORS(1) : halves.step;
 
-	return i < count / 2 ? halves.first + i * step : halves.second + (i - count / 2) * step;
+	return (vu32 *)(i < count / 2 ? halves.first + i * step :
+					halves.second + (i - count / 2) * step);
 }
 
 /* Runs the statements with OF(@name) as vector i of the operand at @place. */
-#define WITH(name, place, ...)                                                   \
-	do {                                                                     \
-		const struct halves name##_halves = locate(block, place, count); \
-                                                                                 \
-		if (count > NARROW && !name##_halves.step) {                     \
-			const vu32 name##_all = *name##_halves.first;            \
-			const bool name##_repeats = true;                        \
-                                                                                 \
-			__VA_ARGS__;                                             \
-		} else {                                                         \
-			const vu32 name##_all = { 0 };                           \
-			const bool name##_repeats = false;                       \
-                                                                                 \
-			__VA_ARGS__;                                             \
-		}                                                                \
+#define WITH(name, place, ...)                                                         \
+	do {                                                                           \
+		const struct halves name##_halves = locate(block, place, count, down); \
+                                                                                       \
+		if (count > NARROW && !down && !name##_halves.step) {                  \
+			const vu32 name##_all = *(vu32 *)name##_halves.first;          \
+			const bool name##_repeats = true;                              \
+                                                                                       \
+			__VA_ARGS__;                                                   \
+		} else {                                                               \
+			const vu32 name##_all = { 0 };                                 \
+			const bool name##_repeats = false;                             \
+                                                                                       \
+			__VA_ARGS__;                                                   \
+		}                                                                      \
 	} while (0)
-#define OF(name) (name##_repeats ? name##_all : *vector_of(name##_halves, i, count))
+#define OF(name) (name##_repeats ? name##_all : *vector_of(name##_halves, i, count, down))
 
 INLINE vu32 rotated(vu32 value, uint32_t by)
 {
@@ -152,7 +159,8 @@ PLAIN_OPERATIONS(OPERATION)
 	WITH_TWO((first) + TSR_LINK_PRODUCT_MINUS, sub_##t##_of(mul_##t##_of(OF(b), OF(c)), HELD)) \
 	WITH_NONE((first) + TSR_LINK_SQUARE, mul_##t##_of(HELD, HELD))
 
-INLINE void compute(const struct tsr_link *link, const struct block *block, vf32 *held, int count)
+INLINE void compute(const struct tsr_link *link, const struct block *block, vf32 *held, int count,
+		    bool down)
 {
 	struct halves aside;
 
@@ -164,13 +172,15 @@ INLINE void compute(const struct tsr_link *link, const struct block *block, vf32
 		WITH_TWO(TSR_LINK_SELECT_THEN, selected(OF(b), HELD, OF(c)))
 		WITH_TWO(TSR_LINK_SELECT_ELSE, selected(OF(b), OF(c), HELD))
 		WITH_NONE(TSR_LINK_ROTATE, rotated(HELD, link->third))
+		WITH_NONE(TSR_LINK_ROUND_BF16, nearest_bf16(HELD))
 	default:
-		aside = locate(block, link->result | TSR_SPILLED, count);
-		WITH(b, link->second, EACH aside.first[i] = HELD + OF(b));
+		aside = locate(block, link->result | TSR_SPILLED, count, down);
+		WITH(b, link->second, EACH((vu32 *)aside.first)[i] = HELD + OF(b));
 	}
 }
 
-INLINE void run_block(const struct tsr_chain *chain, const struct block *block, int count)
+INLINE void run_block(const struct tsr_chain *chain, const struct block *block, int count,
+		      bool down)
 {
 	const struct tsr_link *link = chain->links, *end = link + chain->length;
 	vf32 held[WIDEST];
@@ -178,12 +188,11 @@ INLINE void run_block(const struct tsr_chain *chain, const struct block *block, 
 	while (link < end) {
 		WITH(a, link->first, EACH held[i] = (vf32)OF(a));
 		do {
-			compute(link, block, held, count);
+			compute(link, block, held, count, down);
 			if (link->flags & TSR_LINK_STORE) {
-				struct halves to = locate(block, link->result, count);
+				struct halves to = locate(block, link->result, count, down);
 
-				to.step = 1;
-				EACH *vector_of(to, i, count) = HELD;
+				EACH *vector_of(to, i, count, down) = HELD;
 			}
 		} while (++link < end && !(link->flags & TSR_LINK_LOAD));
 	}
@@ -197,7 +206,7 @@ INLINE void run_block(const struct tsr_chain *chain, const struct block *block, 
 		struct block block = *first;                                                      \
                                                                                                   \
 		do                                                                                \
-			run_block(chain, &block, count);                                          \
+			run_block(chain, &block, count, false);                                   \
 		while ((block.start += VECTORS(count)) < end);                                    \
 	}
 
@@ -234,6 +243,31 @@ INLINE void run_rest(const struct tsr_chain *chain, struct block *block, int64_t
 	block->start += bytes;
 }
 
+static __attribute__((noinline)) void run_down(const struct tsr_chain *chain,
+					       const struct block *first, int64_t end)
+{
+	struct block block = *first;
+
+	for (; block.line < end; block.line += TALL + block.drop)
+		run_block(chain, &block, 2 * TALL, true);
+}
+
+/* Takes what it can of lines of up to four vectors, in columns of one or two, and returns how many. */
+static int64_t run_columns(const struct tsr_chain *chain, struct block block, int64_t lines,
+			   int64_t bytes)
+{
+	block.drop = bytes == VECTORS(1) && lines >= 2 * (int64_t)TALL ? TALL : 0;
+	lines -= block.drop ? lines % (2 * (int64_t)TALL) : lines % TALL;
+	for (int64_t taken; block.start < bytes; block.start += taken) {
+		taken = bytes - block.start;
+		if (taken > VECTORS(2))
+			taken = taken < VECTORS(3) ? VECTORS(1) : VECTORS(2);
+		block.shift = taken - VECTORS(1);
+		run_down(chain, &block, lines);
+	}
+	return lines;
+}
+
 /* Blocks of a line never overlap each other, since a result may replace an operand. */
 void VARIANT(tsr_simd_chain)(const struct tsr_chain *chain, const struct tsr_grid *values,
 			     char *spills, int64_t lines, int64_t bytes)
@@ -244,6 +278,8 @@ void VARIANT(tsr_simd_chain)(const struct tsr_chain *chain, const struct tsr_gri
 	block.spills = spills;
 	if (rest && rest < VECTORS(1))
 		rest += VECTORS(WIDEST);
+	if (bytes <= VECTORS(4) && lines >= TALL)
+		block.line = run_columns(chain, block, lines, bytes);
 	for (; block.line < lines; block.line++) {
 		block.start = 0;
 		block.shift = VECTORS(WIDEST / 2);

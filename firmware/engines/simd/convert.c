@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Conversions between the common vector types, and to and from the types that only memory has. */
+#include "engines/simd/bfloat.h"
 #include "engines/simd/map.h"
 
 #define F32_MANTISSA 23
@@ -71,12 +72,6 @@ INLINE vu32 encode(vu32 bits, struct format format)
 	return code | bits >> 31 << (format.exponent + format.mantissa);
 }
 
-INLINE vu32 encode_bf16(vu32 bits)
-{
-	return CHOOSE(((vs32)bits & INT32_MAX) > F32_INFINITY, bits >> 16 | payload(bits, 7),
-		      round_off(bits, 16));
-}
-
 MAP_VECTORS(widen_pred, vu32, (load_u8(x, i) != 0) & 1)
 MAP_VECTORS(widen_s8, vu32, load_s8(x, i))
 MAP_VECTORS(widen_u8, vu32, load_u8(x, i))
@@ -106,7 +101,8 @@ MAP_ELEMENTS(narrow_16, uint16_t, A(uint32_t))
 ENCODER(narrow_e4m3fn, 8, encode(A(vu32), E4M3FN))
 ENCODER(narrow_e5m2, 8, encode(A(vu32), E5M2))
 ENCODER(narrow_f16, 16, encode(A(vu32), F16))
-ENCODER(narrow_bf16, 16, encode_bf16(A(vu32)))
+ENCODER(narrow_bf16, 16, nearest_bf16(A(vu32)) >> 16)
+MAP_VECTORS(round_bf16, vu32, nearest_bf16(A(vu32)))
 
 INLINE vs32 saturate(vf32 value)
 {
@@ -115,6 +111,16 @@ INLINE vs32 saturate(vf32 value)
 
 	return __builtin_convertvector((vf32)((vs32)value & inside), vs32) | (high & INT32_MAX) |
 	       (low & INT32_MIN);
+}
+
+/* From 2^31 up, a float is a multiple of 256, so taking that off is exact. */
+INLINE vu32 saturate_unsigned(vf32 value)
+{
+	vs32 upper = value >= 0x1p31f, inside = (value > 0) & (value < 0x1p32f);
+	vf32 low = CHOOSE(upper, value - 0x1p31f, value);
+
+	return (vu32)(__builtin_convertvector((vf32)((vs32)low & inside), vs32) |
+		      (upper & INT32_MIN) | (value >= 0x1p32f));
 }
 
 /* A NaN gives zero. */
@@ -126,6 +132,7 @@ INLINE double within(double value, double low, double high)
 }
 
 MAP_VECTORS(f32_to_s32, vs32, saturate(A(vf32)))
+MAP_VECTORS(f32_to_u32, vu32, saturate_unsigned(A(vf32)))
 MAP_VECTORS(s32_to_f32, vf32, __builtin_convertvector(A(vs32), vf32))
 MAP_VECTORS(u32_to_f32, vf32, __builtin_convertvector(A(vu32), vf32))
 MAP_ELEMENTS(s32_to_64, int64_t, A(int32_t))
@@ -136,7 +143,6 @@ MAP_ELEMENTS(u32_to_f64, double, A(uint32_t))
 MAP_ELEMENTS(s64_to_f32, float, A(int64_t))
 MAP_ELEMENTS(s64_to_f64, double, A(int64_t))
 MAP_ELEMENTS(f64_to_s32, int32_t, within(A(double), INT32_MIN, INT32_MAX))
-MAP_ELEMENTS(f32_to_u32, uint32_t, within(A(float), 0, UINT32_MAX))
 MAP_ELEMENTS(f32_to_f64, double, A(float))
 MAP_ELEMENTS(f64_to_f32, float, A(double))
 
@@ -171,4 +177,5 @@ const struct tsr_simd_converts VARIANT(tsr_simd_converts) = {
 		[TSR_ISA_F16] = narrow_f16,
 		[TSR_ISA_BF16] = narrow_bf16,
 	},
+	.round_bf16 = round_bf16,
 };

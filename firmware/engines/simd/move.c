@@ -106,25 +106,78 @@ INLINE void transpose_square(char *to, ptrdiff_t to_step, const char *from, ptrd
 		*(q8 *)(to + i * to_step) = rows[i];
 }
 
+#ifdef X86
+/* Sixteen bytes from each of as many places, @step apart, as fill a vector. */
+INLINE vf32 load_quarters(const char *at, ptrdiff_t step)
+{
+#ifdef HAS_MASKS
+	__m512 all = _mm512_castps128_ps512(_mm_loadu_ps((const float *)at));
+
+	all = _mm512_mask_broadcast_f32x4(all, 0x00f0, _mm_loadu_ps((const float *)(at + step)));
+	all = _mm512_mask_broadcast_f32x4(all, 0x0f00,
+					  _mm_loadu_ps((const float *)(at + 2 * step)));
+	return _mm512_mask_broadcast_f32x4(all, 0xf000,
+					   _mm_loadu_ps((const float *)(at + 3 * step)));
+#else
+	return _mm256_loadu2_m128((const float *)(at + step), (const float *)at);
+#endif
+}
+
+/* A row of squares, as wide as a vector, of elements of 4 or 8 bytes. */
+INLINE void transpose_squares(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
+			      int64_t size)
+{
+	const int64_t side = 16 / size;
+	vf32 rows[4];
+	vf64 pairs[4];
+
+	UNROLL
+	for (int64_t i = 0; i < side; i++)
+		rows[i] = load_quarters(from + i * from_step, side * from_step);
+	UNROLL
+	for (int64_t i = 0; i < side; i++) {
+		if (size == 8)
+			pairs[i] = (vf64)rows[i];
+		else if (i < 2)
+			pairs[i] = (vf64)X86(unpacklo_ps)(rows[2 * i], rows[2 * i + 1]);
+		else
+			pairs[i] = (vf64)X86(unpackhi_ps)(rows[2 * i - 4], rows[2 * i - 3]);
+	}
+	UNROLL
+	for (int64_t i = 0; i < side; i += 2) {
+		*(vf64 *)(to + i * to_step) = X86(unpacklo_pd)(pairs[i], pairs[i + 1]);
+		*(vf64 *)(to + (i + 1) * to_step) = X86(unpackhi_pd)(pairs[i], pairs[i + 1]);
+	}
+}
+#define HAS_WIDE_SQUARES true
+#else
+#define HAS_WIDE_SQUARES false
+#define transpose_squares transpose_square
+#endif
+
 /*
  * Both counts are at least a square's side; squares at the edges overlap their neighbours. Bands of
  * 64 bytes use up each cache line of the source at once, since its rows may all share one set.
  */
 INLINE void transpose(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_t lanes,
-		      int64_t size)
+		      int64_t size, bool wide)
 {
 	const int64_t side = 16 / size, band = 64 / size;
+	const int64_t width = wide ? TSR_VECTOR_SIZE / size : side;
 
 	for (int64_t top = 0; top < lines; top += band) {
-		for (int64_t j = 0; j < lanes; j += side) {
-			int64_t lane = j < lanes - side ? j : lanes - side;
+		for (int64_t j = 0; j < lanes; j += width) {
+			int64_t lane = j < lanes - width ? j : lanes - width;
 
 			for (int64_t i = top; i < top + band && i < lines; i += side) {
 				int64_t line = i < lines - side ? i : lines - side;
+				char *target = to.at + line * to.line + lane * size;
+				const char *source = from.at + line * size + lane * from.lane;
 
-				transpose_square(to.at + line * to.line + lane * size, to.line,
-						 from.at + line * size + lane * from.lane,
-						 from.lane, size);
+				if (wide)
+					transpose_squares(target, to.line, source, from.lane, size);
+				else
+					transpose_square(target, to.line, source, from.lane, size);
 			}
 		}
 	}
@@ -205,6 +258,60 @@ INLINE bool copy_spaced(struct tsr_grid to, struct tsr_grid from, int64_t lines,
 	return true;
 }
 
+#ifdef HAS_MASKS
+#define HAS_SPREAD true
+
+/* A vector of @from goes to @step vectors of @to, in which all other elements stay as they are. */
+INLINE void spread_vector(char *to, const char *from, int step, int64_t size)
+{
+	const int words = (int)size / 4;
+	__m512i source = _mm512_loadu_si512(from);
+
+	UNROLL
+	for (int i = 0; i < step; i++) {
+		vs32 word = (vs32){ EXCHANGED(0) } + i * LANES32, place = word / words;
+		__mmask16 taken = _mm512_movepi32_mask((__m512i)(place % step == 0));
+		vs32 index = place / step * words + word % words;
+
+		_mm512_mask_storeu_epi32(to + (ptrdiff_t)i * TSR_VECTOR_SIZE, taken,
+					 _mm512_permutexvar_epi32((__m512i)index, source));
+	}
+}
+
+INLINE void spread(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_t lanes, int step,
+		   int64_t size)
+{
+	const int64_t last = lanes * size - TSR_VECTOR_SIZE;
+
+	for (; lines; lines--, to.at += to.line, from.at += from.line) {
+		for (int64_t at = 0; at < last; at += TSR_VECTOR_SIZE)
+			spread_vector(to.at + at * step, from.at + at, step, size);
+		spread_vector(to.at + last * step, from.at + last, step, size);
+	}
+}
+#else
+#define HAS_SPREAD false
+#endif
+
+/* The other way: to the parts of complex numbers and of points. */
+INLINE bool copy_to_spaced(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_t lanes,
+			   int64_t size)
+{
+#ifdef HAS_MASKS
+	if (size < 4 || from.lane != size || lanes < TSR_CHUNK)
+		return false;
+	if (to.lane == 2 * size)
+		spread(to, from, lines, lanes, 2, size);
+	else if (to.lane == 3 * size)
+		spread(to, from, lines, lanes, 3, size);
+	else if (to.lane == 4 * size)
+		spread(to, from, lines, lanes, 4, size);
+	return to.lane == 2 * size || to.lane == 3 * size || to.lane == 4 * size;
+#else
+	return false;
+#endif
+}
+
 INLINE void copy_singly(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_t lanes,
 			int64_t size)
 {
@@ -230,7 +337,8 @@ INLINE void move(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_
 	if (lanes == 1 || (to.lane != size && to.line == size && lines > 1))
 		swap_axes(&to, &from, &lines, &lanes);
 	if (to.lane == size && to.line == lanes * size && to.line < TSR_VECTOR_SIZE &&
-	    lines * to.line >= 4 * TSR_VECTOR_SIZE && !(from.lane && from.line)) {
+	    lines * to.line >= 4 * TSR_VECTOR_SIZE && !(from.lane && from.line) &&
+	    !(HAS_SPREAD && size >= 4 && lanes <= 3 && from.line == size)) {
 		int64_t done = repeat_short(to, from, lines, size);
 
 		to.at += done * to.line;
@@ -243,11 +351,15 @@ INLINE void move(struct tsr_grid to, struct tsr_grid from, int64_t lines, int64_
 		fill(to, from, lines, lanes * size, size);
 	} else if (to.lane == size && from.line == size && lines * size >= 16 &&
 		   lanes * size >= 16) {
-		transpose(to, from, lines, lanes, size);
+		if (HAS_WIDE_SQUARES && size >= 4 && lanes * size >= TSR_VECTOR_SIZE)
+			transpose(to, from, lines, lanes, size, true);
+		else
+			transpose(to, from, lines, lanes, size, false);
 	} else {
 		if (lanes < 8 && lines > lanes)
 			swap_axes(&to, &from, &lines, &lanes);
-		if (!copy_spaced(to, from, lines, lanes, size))
+		if (!copy_spaced(to, from, lines, lanes, size) &&
+		    !copy_to_spaced(to, from, lines, lanes, size))
 			copy_singly(to, from, lines, lanes, size);
 	}
 }

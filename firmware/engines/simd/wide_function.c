@@ -291,33 +291,70 @@ INLINE vf64 modulo(vf64 x, vf64 y)
 	}                                                                                \
 	MAP_CHUNKS(name, sizeof(float))
 
+/*
+ * Integers are divided by multiplying, so a divisor that repeats costs just one division. The excess
+ * keeps a whole quotient from falling short, and is too small to carry any other to the next.
+ */
+#define RECIPROCAL(divisor) ((1 + 0x1p-45) / (divisor))
+
 /* Division by zero and by -1 are left to the callers, which get a division by one instead. */
-INLINE int32_t signed_quotient(int32_t a, int32_t b)
+INLINE double signed_factor(int32_t b)
 {
-	return (int32_t)((double)a / ((uint32_t)b + 1 < 2 ? 1 : b));
+	return RECIPROCAL((uint32_t)b + 1 < 2 ? 1 : b);
 }
 
 /* Dividing by at least two keeps the quotient within what converts quickly. */
-INLINE uint32_t unsigned_quotient(uint32_t a, uint32_t b)
+INLINE double unsigned_factor(uint32_t b)
 {
-	uint32_t quotient = (int32_t)((double)a / (b < 2 ? 2 : b));
-
-	return b < 2 ? a : quotient;
+	return RECIPROCAL(b < 2 ? 2 : b);
 }
 
-INLINE uint32_t divide_signed(int32_t a, int32_t b)
+INLINE uint32_t signed_quotient(int32_t a, int32_t b, double factor)
 {
-	uint32_t quotient = signed_quotient(a, b);
+	uint32_t quotient = (int32_t)(a * factor);
 
 	return (b == -1 ? -quotient : quotient) | -(uint32_t)(b == 0);
 }
 
-MAP_ELEMENTS(div_s32, uint32_t, divide_signed(A(int32_t), B(int32_t)))
-MAP_ELEMENTS(rem_s32, uint32_t, A(uint32_t) - divide_signed(A(int32_t), B(int32_t)) * B(uint32_t))
-MAP_ELEMENTS(div_u32, uint32_t,
-	     unsigned_quotient(A(uint32_t), B(uint32_t)) | -(uint32_t)(B(uint32_t) == 0))
-MAP_ELEMENTS(rem_u32, uint32_t,
-	     A(uint32_t) - unsigned_quotient(A(uint32_t), B(uint32_t)) * B(uint32_t))
+INLINE uint32_t unsigned_quotient(uint32_t a, uint32_t b, double factor)
+{
+	uint32_t quotient = (int32_t)(a * factor);
+
+	return (b < 2 ? a : quotient) | -(uint32_t)(b == 0);
+}
+
+/* The second operand of the _by maps is the divisor, and the third is its factor. */
+#define DIVISION(name, sign, type, expression)                                                   \
+	INLINE uint32_t name##_of(type a, type b, double factor)                                 \
+	{                                                                                        \
+		uint32_t quotient = sign##_quotient(a, b, factor);                               \
+                                                                                                 \
+		return expression;                                                               \
+	}                                                                                        \
+	MAP_ELEMENTS(name##_each, uint32_t, name##_of(A(type), B(type), sign##_factor(B(type)))) \
+	MAP_ELEMENTS(name##_by, uint32_t, name##_of(A(type), B(type), C(double)))                \
+	static void name(const struct tsr_grid *out, const struct tsr_grid *a,                   \
+			 const struct tsr_grid *b, const struct tsr_grid *c, int64_t lines,      \
+			 int64_t lanes)                                                          \
+	{                                                                                        \
+		type divisors[TSR_CHUNK];                                                        \
+		double factors[TSR_CHUNK];                                                       \
+                                                                                                 \
+		if (b->lane || (b->line && lines > 1)) {                                         \
+			name##_each(out, a, b, c, lines, lanes);                                 \
+			return;                                                                  \
+		}                                                                                \
+		memcpy(divisors, b->at, sizeof(divisors));                                       \
+		for (int i = 0; i < TSR_CHUNK; i++)                                              \
+			factors[i] = sign##_factor(divisors[i]);                                 \
+		name##_by(out, a, &(struct tsr_grid){ .at = (char *)divisors },                  \
+			  &(struct tsr_grid){ .at = (char *)factors }, lines, lanes);            \
+	}
+
+DIVISION(div_s32, signed, int32_t, quotient)
+DIVISION(rem_s32, signed, int32_t, (uint32_t)a - quotient * (uint32_t)b)
+DIVISION(div_u32, unsigned, uint32_t, quotient)
+DIVISION(rem_u32, unsigned, uint32_t, a - quotient * b)
 MAP_WIDENED(rem_f32, modulo)
 MAP_WIDENED(pow_f32, power)
 MAP_WIDENED(cbrt_f32, cube_root)

@@ -77,12 +77,12 @@ static void paired_trips_are_as_many_as_were_asked_for(void **state)
 	}
 }
 
-/* Each trip has a loop for the borders and one for the rest, and the counter has one. */
+/* Each trip has a loop for the borders and one for the rest. */
 static void a_stencil_never_copies_its_state(void **state)
 {
 	struct tsr_program *program = compile_sweeps(0, 10, 1);
 
-	assert_loop_body(program, "loop loop loop loop loop");
+	assert_loop_body(program, "loop loop loop loop");
 	tsr_program_release(program);
 }
 

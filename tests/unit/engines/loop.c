@@ -229,7 +229,7 @@ static void rotations_take_any_counts(void **state)
 	}
 }
 
-/* A rotation, a selection or a plain operation, on any earlier values. */
+/* A rotation, a selection, a term, a round of a hash or a plain operation, on any earlier values. */
 static int add_link(struct draft *draft, int type)
 {
 	static const int codes[] = { TSR_VOP_ADD, TSR_VOP_SUB, TSR_VOP_MUL, TSR_VOP_MIN,
@@ -250,6 +250,20 @@ static int add_link(struct draft *draft, int type)
 
 		return rig_vop(rig, TSR_VOP_SELECT, type, test, by & 4 ? a : b, by & 4 ? b : a, 0);
 	}
+	if (kind == 2 && type == TSR_ISA_F32 && by < 10)
+		return rig_vop(rig, TSR_VOP_NARROW, type, a, 0, 0, TSR_ISA_BF16);
+	if (kind == 2 && tsr_elements[type].is_float) {
+		int term = rig_binary(rig, TSR_VOP_MUL, a, b), rest = value_as(draft, type);
+
+		return rig_binary(rig, by & 1 ? TSR_VOP_ADD : TSR_VOP_SUB, by & 2 ? term : rest,
+				  by & 2 ? rest : term);
+	}
+	if (kind == 2) {
+		int word = rig_binary(rig, TSR_VOP_XOR, a, b),
+		    sum = rig_binary(rig, TSR_VOP_ADD, a, word);
+
+		return rig_binary(rig, TSR_VOP_XOR, rig_binary(rig, TSR_VOP_NEG, word, 0), sum);
+	}
 	code = codes[rig_below(rig, tsr_elements[type].is_float ? 7 : COUNT(codes))];
 	return rig_binary(rig, code, a, code == TSR_VOP_NEG || code == TSR_VOP_ABS ? 0 : b);
 }
@@ -263,7 +277,9 @@ static void chains_of_any_length_work_in_place(void **state)
 	for (int seed = 0; seed < 300; seed++) {
 		struct rig *rig = rig_start(TSR_ISA_LOOP, seed);
 		bool per_row = seed % 3 == 0;
-		struct shape shape = { 2, { 1 + seed % 5, 1 + seed + seed / 290 * 220 } };
+		struct shape shape = {
+			2, { 1 + seed % (seed < 80 ? 29 : 5), 1 + seed + seed / 290 * 220 }
+		};
 		struct draft draft = { .rig = rig };
 		int type = (int)rig_below(rig, TSR_NUM_VECTOR_TYPES), last = 0;
 		struct tsr_isa_view *first;

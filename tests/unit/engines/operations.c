@@ -315,6 +315,43 @@ static void functions_of_f64_stay_within_their_error(void **state)
 	}
 }
 
+/* Quotients are most easily wrong at the largest multiples of the divisor, and just beside them. */
+static void check_division_by(int code, int type, uint32_t divisor)
+{
+	struct rig *rig = rig_start(TSR_ISA_LOOP, (int)(divisor % 1000));
+	struct shape shape = { 1, { 1200 } };
+	uint64_t step = type == TSR_ISA_S32 && divisor >> 31 ? -divisor : divisor;
+	uint64_t top = step ? (type == TSR_ISA_S32 ? INT32_MAX : UINT32_MAX) / step : 0;
+
+	rig_input(rig, type, &shape, LAYOUT_DENSE);
+	rig->dims[rig_input(rig, type, &shape, LAYOUT_DENSE)->first_dim].stride = 0;
+	rig_output(rig, type, &shape, LAYOUT_DENSE);
+	*(uint32_t *)rig->memory[1] = divisor;
+	for (uint32_t i = 0; i < shape.sizes[0]; i++) {
+		uint32_t value = (uint32_t)((top - i / 6) * step) + i % 3 - 1;
+
+		((uint32_t *)rig->memory[0])[i] = i % 2 ? -value : value;
+	}
+	rig_take(rig, type, 0);
+	rig_take(rig, type, 1);
+	rig_give(rig, rig_binary(rig, code, 0, 1), 0);
+	rig_check(rig);
+}
+
+static void a_divisor_that_repeats_divides_exactly(void **state)
+{
+	static const uint32_t divisors[] = { 0, 1, 2, 3, 7, 49, 1009, 65537, INT32_MAX, 1u << 31 };
+
+	for (int type = TSR_ISA_S32; type <= TSR_ISA_U32; type++) {
+		for (size_t i = 0; i < 2 * COUNT(divisors); i++) {
+			uint32_t divisor = i % 2 ? -divisors[i / 2] : divisors[i / 2];
+
+			check_division_by(TSR_VOP_DIV, type, divisor);
+			check_division_by(TSR_VOP_REM, type, divisor);
+		}
+	}
+}
+
 static void integers_are_divided_and_counted_exactly(void **state)
 {
 	static const int codes[] = { TSR_VOP_DIV, TSR_VOP_REM, TSR_VOP_CLZ, TSR_VOP_POPCOUNT };
@@ -342,6 +379,7 @@ int main(void)
 		cmocka_unit_test(every_small_float_is_decoded_and_encoded_again),
 		cmocka_unit_test(functions_of_f32_stay_within_their_error),
 		cmocka_unit_test(functions_of_f64_stay_within_their_error),
+		cmocka_unit_test(a_divisor_that_repeats_divides_exactly),
 		cmocka_unit_test(integers_are_divided_and_counted_exactly),
 		cmocka_unit_test(narrowing_rounds_to_nearest_even),
 	};

@@ -115,7 +115,7 @@ static int64_t lay_out(struct rig *rig, struct tsr_isa_view *view, enum layout h
 {
 	struct tsr_isa_dim *dims = rig->dims + view->first_dim;
 	bool plain = how == LAYOUT_DENSE || rig_below(rig, 3) == 0;
-	int64_t stride = !plain && rig_below(rig, 8) == 0 ? 2 : 1, extent = 1;
+	int64_t stride = !plain && rig_below(rig, 6) == 0 ? 2 + rig_below(rig, 3) : 1, extent = 1;
 	int order[RIG_RANK];
 
 	for (int i = 0; i < view->rank; i++) {
