@@ -39,6 +39,8 @@ enum tsr_action_kind {
 	TSR_ACT_TERMS_F32,
 	TSR_ACT_TERMS_F64,
 	TSR_ACT_PLAIN, /* the form is an enum tsr_plain_form */
+	TSR_ACT_GET_LINE, /* * as GET, and then zeros up to masks[1] */
+	TSR_ACT_PUT_LINE, /* ** as PUT */
 	TSR_ACT_CALL, /* a struct tsr_call, at a in the data */
 	TSR_ACT_SPREAD, /* a chunk of copies of the @bytes in register a */
 
@@ -121,7 +123,8 @@ enum tsr_term_operation {
 
 enum tsr_plain_form {
 	TSR_PLAIN_SELECT, /* of 32 bits */
-	TSR_PLAIN_ROTATE, /* left by b bits, which is from 1 to 31 */
+	TSR_PLAIN_ROTATE, /* left by c bits, which is from 1 to 31 */
+	TSR_PLAIN_ROTATE_XOR, /* the same, and then XOR with b */
 	TSR_PLAIN_LINK, /* and up: the links of struct tsr_simd */
 };
 
@@ -202,6 +205,8 @@ enum tsr_plain_form {
 enum tsr_word_form {
 	TSR_FORM_SELECT_32 = 1,
 	TSR_FORM_ROTATE, /* as TSR_PLAIN_ROTATE */
+	TSR_FORM_ROTATE_XOR,
+	TSR_FORM_WRAP, /* a, with b added if it is negative */
 	TSR_FORM_MOVE_32,
 	TSR_FORM_FLAG, /* whether the byte in register a is set */
 	TSR_WORD_FORMS(TSR_FORM_NAME)

@@ -149,6 +149,11 @@ static void choose_action(const struct tsr_graph *graph, struct tsr_node *node,
 	}
 }
 
+static bool is_word(const struct tsr_node *node, enum tsr_word_form form)
+{
+	return node->kind == TSR_ACT_WORD && node->form == form;
+}
+
 /* The count by which @node shifts, if it is @code and that is a constant from 1 to 31; or zero. */
 static uint64_t shift_of(const struct tsr_graph *graph, const struct tsr_node *node, int code)
 {
@@ -176,6 +181,23 @@ static void find_rotation(const struct tsr_graph *graph, struct tsr_node *node)
 	}
 }
 
+/* A selection that counts a negative index from the end: x < 0 ? x + size : x. */
+static void find_wrap(const struct tsr_graph *graph, struct tsr_node *node)
+{
+	const struct tsr_node *test = &graph->nodes[node->from[0]];
+	const struct tsr_node *zero = &graph->nodes[test->from[1]];
+	const struct tsr_node *sum = &graph->nodes[node->from[1]];
+	uint16_t x = node->from[2];
+
+	if (!is_word(test, TSR_FORM_LT_S32) || !is_word(sum, TSR_FORM_ADD_U32) ||
+	    zero->code != TSR_VOP_CONSTANT || zero->bits || test->from[0] != x || sum->from[0] != x)
+		return;
+	node->form = TSR_FORM_WRAP;
+	node->from[0] = x;
+	node->from[1] = sum->from[1];
+	node->arity = 2;
+}
+
 static uint16_t compute(struct tsr_graph *graph, enum tsr_isa_vop_code code, enum tsr_isa_type of,
 			const uint16_t *from)
 {
@@ -195,6 +217,8 @@ static uint16_t compute(struct tsr_graph *graph, enum tsr_isa_vop_code code, enu
 	choose_action(graph, node, of);
 	if (code == TSR_VOP_OR && node->size == 4)
 		find_rotation(graph, node);
+	if (is_word(node, TSR_FORM_SELECT_32))
+		find_wrap(graph, node);
 	return graph->count - 1;
 }
 
@@ -291,13 +315,18 @@ static bool is_term(const struct tsr_node *node)
 	       node->kind == TSR_ACT_TERMS_F64;
 }
 
+static bool can_take_over(const struct tsr_node *node, const struct tsr_node *side)
+{
+	return side->kind == node->kind && side->uses == 1 && side->varies == node->varies &&
+	       side->steady == node->steady;
+}
+
 /* Gives a term its four operands, taking over those of its sides that nothing else uses. */
 static void complete_term(struct tsr_graph *graph, struct tsr_node *node)
 {
 	for (size_t i = 2; i--;) {
 		struct tsr_node *side = &graph->nodes[node->from[i]];
-		bool taken = side->kind == node->kind && side->uses == 1 &&
-			     side->varies == node->varies && side->steady == node->steady;
+		bool taken = can_take_over(node, side);
 		uint16_t first = taken ? side->from[0] : node->from[i];
 
 		node->from[2 * i + 1] = taken ? side->from[1] : first;
@@ -310,7 +339,30 @@ static void complete_term(struct tsr_graph *graph, struct tsr_node *node)
 	node->arity = 4;
 }
 
-static void join_terms(struct tsr_graph *graph, uint32_t num_outputs)
+static bool is_rotation(const struct tsr_node *node)
+{
+	return node->varies ? node->kind == TSR_ACT_PLAIN && node->form == TSR_PLAIN_ROTATE :
+			      is_word(node, TSR_FORM_ROTATE);
+}
+
+/* Ciphers, hashes and generators of random numbers are mostly this, and sums. */
+static void join_rotation(struct tsr_graph *graph, struct tsr_node *node)
+{
+	for (int i = 0; i < 2; i++) {
+		struct tsr_node *side = &graph->nodes[node->from[i]];
+
+		if (!is_rotation(side) || !can_take_over(node, side))
+			continue;
+		node->form = node->varies ? TSR_PLAIN_ROTATE_XOR : TSR_FORM_ROTATE_XOR;
+		node->from[1] = node->from[!i];
+		node->from[0] = side->from[0];
+		node->bits = side->bits;
+		side->uses = 0;
+		return;
+	}
+}
+
+static void join_nodes(struct tsr_graph *graph, uint32_t num_outputs)
 {
 	for (uint32_t i = 0; i < num_outputs; i++)
 		graph->nodes[graph->results[i]].uses++;
@@ -321,8 +373,12 @@ static void join_terms(struct tsr_graph *graph, uint32_t num_outputs)
 			graph->nodes[node->from[j]].uses++;
 	}
 	for (uint32_t i = graph->count; i--;) {
-		if (graph->nodes[i].uses && is_term(&graph->nodes[i]))
-			complete_term(graph, &graph->nodes[i]);
+		struct tsr_node *node = &graph->nodes[i];
+
+		if (node->uses && is_term(node))
+			complete_term(graph, node);
+		else if (node->uses && node->code == TSR_VOP_XOR)
+			join_rotation(graph, node);
 	}
 }
 
@@ -350,5 +406,5 @@ void tsr_graph_build(struct tsr_graph *graph, const struct tsr_task *task,
 			graph->results[vop->imm] =
 				stored(graph, &operands[instr->num_inputs + vop->imm], values[i]);
 	}
-	join_terms(graph, instr->num_outputs);
+	join_nodes(graph, instr->num_outputs);
 }

@@ -278,51 +278,81 @@ static struct tsr_action move_scalar(uint32_t to, uint32_t from, int size)
 		       (struct tsr_action){ TSR_ACT_SCALAR, { TSR_FORM_MOVE_64 }, .to = to, from };
 }
 
-static void load_scalar(const struct tsr_routine_operand *operand, struct tsr_draft *draft,
-			uint32_t to)
+/* Whether one action moves all of it, and so can apply the first index too. */
+static bool is_one_piece(const struct tsr_routine_operand *operand)
+{
+	return !operand->varies ||
+	       (operand->varies == TSR_ALONG_LANES && tsr_operand_is_plain(operand));
+}
+
+static void load_piece(const struct tsr_routine_operand *operand, struct tsr_draft *draft,
+		       uint32_t to)
 {
 	struct tsr_action action = { TSR_ACT_GET, { TSR_NO_INDEX }, operand->size, .to = to };
 
-	if (operand->view->binding == TSR_ISA_IOTA) {
-		action =
-			(struct tsr_action){ TSR_ACT_SET, .to = to, .wide = operand->view->offset };
-	} else if (tsr_operand_is_register(operand, false) && operand->size >= 4) {
-		action = move_scalar(to, operand->at, operand->size);
-	} else {
-		action.a = aim(operand, draft, 1);
-		if (operand->view->num_indices)
-			add_index(operand, draft, 0, &action);
+	if (operand->varies) {
+		action.kind = TSR_ACT_GET_LINE;
+		action.bytes *= operand->domain->lanes;
+		action.masks[1] = operand->domain->pitch * operand->size;
 	}
-	tsr_draft_add(draft, operand->steady, action, 0);
+	action.a = aim(operand, draft, 1);
+	if (operand->view->num_indices)
+		add_index(operand, draft, 0, &action);
+	tsr_draft_add(draft, operand->steady, action, action.bytes / TSR_WIDEST_VECTOR);
 }
 
-void tsr_operand_load(const struct tsr_routine_operand *operand, struct tsr_draft *draft,
-		      uint32_t to)
+static void load_lines(const struct tsr_routine_operand *operand, struct tsr_draft *draft,
+		       uint32_t to)
 {
 	bool along = operand->varies & TSR_ALONG_LANES;
 	struct tsr_action action = {
 		.kind = along ? TSR_ACT_READ : TSR_ACT_SPREAD_LINES,
 		.bytes = (along ? operand->domain->lanes : 1) * operand->size,
 		.to = to,
-		.b = tsr_height(operand->domain, operand->varies),
+		.a = aim(operand, draft, 0),
+		.b = operand->domain->lines,
 		.c = operand->strides[LINES],
 		.d = tsr_width(operand->domain, operand->varies) * operand->size,
 	};
 
-	if (!operand->varies) {
-		load_scalar(operand, draft, to);
-	} else if (!tsr_operand_is_plain(operand) || operand->view->binding == TSR_ISA_IOTA) {
+	tsr_draft_add(draft, operand->steady, action,
+		      action.b * tsr_pieces(action.d, TSR_WIDEST_VECTOR));
+}
+
+static bool is_word_in_register(const struct tsr_routine_operand *operand)
+{
+	return !operand->varies && operand->size >= 4 && tsr_operand_is_register(operand, false);
+}
+
+void tsr_operand_load(const struct tsr_routine_operand *operand, struct tsr_draft *draft,
+		      uint32_t to)
+{
+	if (operand->view->binding == TSR_ISA_IOTA && !operand->varies)
+		tsr_draft_add(
+			draft, true,
+			(struct tsr_action){ TSR_ACT_SET, .to = to, .wide = operand->view->offset },
+			0);
+	else if (is_word_in_register(operand))
+		tsr_draft_add(draft, operand->steady, move_scalar(to, operand->at, operand->size),
+			      0);
+	else if (operand->view->binding == TSR_ISA_IOTA ||
+		 (operand->varies && !tsr_operand_is_plain(operand)))
 		load_by_table(operand, draft, to);
-	} else {
-		action.a = aim(operand, draft, 0);
-		tsr_draft_add(draft, operand->steady, action,
-			      action.b * tsr_pieces(action.d, TSR_WIDEST_VECTOR));
-	}
+	else if (is_one_piece(operand))
+		load_piece(operand, draft, to);
+	else
+		load_lines(operand, draft, to);
+}
+
+/* A chunk of narrow copies does not fill a vector, so a narrow line may have to go by a table. */
+static bool is_stored_in_one_piece(const struct tsr_routine_operand *operand)
+{
+	return is_one_piece(operand) && (!operand->varies || operand->size >= 4);
 }
 
 void tsr_operand_aim(struct tsr_routine_operand *operand, struct tsr_draft *draft)
 {
-	if (!operand->varies && !operand->at && operand->view->num_indices)
+	if (is_stored_in_one_piece(operand) && !operand->at && operand->view->num_indices)
 		operand->index = source_of(operand, draft, 0).at;
 	if (operand->view->num_indices)
 		operand->pointer = aim(operand, draft, operand->index ? 1 : 0);
@@ -356,31 +386,32 @@ void tsr_operand_store(const struct tsr_routine_operand *operand, struct tsr_dra
 {
 	const struct tsr_domain *domain = operand->domain;
 	struct tsr_action action = { TSR_ACT_PUT, { TSR_NO_INDEX }, operand->size, .a = from };
+	int32_t lines = tsr_height(domain, operand->varies);
 
-	if (!operand->varies && tsr_operand_is_register(operand, true) && operand->size >= 4) {
+	if (is_word_in_register(operand)) {
 		tsr_draft_add(draft, false, move_scalar(operand->at, from, operand->size), 0);
 		return;
 	}
 	action.to = operand->pointer ?: point(operand, draft);
-	if (!operand->varies) {
-		if (operand->index)
-			add_index(operand, draft, 0, &action);
-		tsr_draft_add(draft, false, action, 0);
-		return;
+	if (operand->varies) {
+		action.kind = TSR_ACT_PUT_LINE;
+		action.bytes *= domain->lanes;
+		action.masks[0] = varies & TSR_ALONG_LANES ? TSR_MASK_ALL : 0;
+		if (operand->whole && lines == 1)
+			action.bytes = tsr_whole(action.bytes, TSR_WIDEST_VECTOR);
 	}
-	action.kind = TSR_ACT_WRITE;
-	action.bytes = domain->lanes * operand->size;
-	action.b = tsr_height(domain, operand->varies);
-	action.c = operand->strides[LINES];
-	action.d = varies & TSR_ALONG_LINES ? tsr_width(domain, varies) * operand->size : 0;
-	action.masks[0] = varies & TSR_ALONG_LANES ? TSR_MASK_ALL : 0;
-	/* A chunk of narrow copies does not fill a vector. */
-	if (!operand->even || operand->strides[LANES] != operand->size ||
-	    (!action.masks[0] && operand->size < 4)) {
-		store_by_table(operand, draft, action, varies);
-		return;
+	if (operand->index)
+		add_index(operand, draft, 0, &action);
+	if (!is_stored_in_one_piece(operand)) {
+		action.kind = TSR_ACT_WRITE;
+		action.b = lines;
+		action.c = operand->strides[LINES];
+		action.d = varies & TSR_ALONG_LINES ? tsr_width(domain, varies) * operand->size : 0;
+		if (!operand->even || operand->strides[LANES] != operand->size ||
+		    (!action.masks[0] && operand->size < 4)) {
+			store_by_table(operand, draft, action, varies);
+			return;
+		}
 	}
-	if (operand->whole && action.b == 1)
-		action.bytes = tsr_whole(action.bytes, TSR_WIDEST_VECTOR);
-	tsr_draft_add(draft, false, action, action.b * tsr_pieces(action.bytes, TSR_WIDEST_VECTOR));
+	tsr_draft_add(draft, false, action, lines * tsr_pieces(action.bytes, TSR_WIDEST_VECTOR));
 }

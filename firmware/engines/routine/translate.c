@@ -240,8 +240,8 @@ static void add_arithmetic(struct translation *t, const struct tsr_node *node)
 		action.masks[i] = tsr_graph_mask(&t->graph, node, operand);
 	}
 	action.a = from[0];
-	action.b = node->arity > 1 ? from[1] : node->bits ?: from[0];
-	action.c = (int32_t)from[2];
+	action.b = from[node->arity > 1];
+	action.c = (int32_t)(node->arity > 2 ? from[2] : node->bits);
 	action.d = (int32_t)from[3];
 	if (node->varies)
 		action.bytes = tsr_height(&t->domain, node->varies) *

@@ -99,13 +99,21 @@ INLINE uint32_t chosen(const struct tsr_action *act, const char *r)
 
 INLINE void word(const struct tsr_action *act, char *r)
 {
-	switch (act->form) {
+	switch (__builtin_expect(act->form, TSR_FORM_ADD_U32)) {
 		TSR_WORD_FORMS(FORM)
 	case TSR_FORM_SELECT_32:
 		REGISTER(u32, act->to) = REGISTER(u32, chosen(act, r));
 		return;
 	case TSR_FORM_ROTATE:
-		REGISTER(u32, act->to) = ROTATED(REGISTER(u32, act->a), act->b);
+		REGISTER(u32, act->to) = ROTATED(REGISTER(u32, act->a), act->c);
+		return;
+	case TSR_FORM_ROTATE_XOR:
+		REGISTER(u32, act->to) =
+			ROTATED(REGISTER(u32, act->a), act->c) ^ REGISTER(u32, act->b);
+		return;
+	case TSR_FORM_WRAP:
+		REGISTER(u32, act->to) = REGISTER(u32, act->a) +
+					 (REGISTER(u32, act->b) & -(REGISTER(u32, act->a) >> 31));
 		return;
 	case TSR_FORM_MOVE_32:
 		REGISTER(u32, act->to) = REGISTER(u32, act->a);
@@ -160,7 +168,10 @@ INLINE void plain(const struct tsr_action *action, char *r)
 			    CHOOSE(PART(vu32, a, 0) == 0, PART(vu32, c, 2), PART(vu32, b, 1)));
 		return;
 	case TSR_PLAIN_ROTATE:
-		EACH_VECTOR(vu32, ROTATED(PART(vu32, a, 0), act->b));
+		EACH_VECTOR(vu32, ROTATED(PART(vu32, a, 0), act->c));
+		return;
+	case TSR_PLAIN_ROTATE_XOR:
+		EACH_VECTOR(vu32, ROTATED(PART(vu32, a, 0), act->c) ^ PART(vu32, b, 1));
 		return;
 	default:
 		__builtin_unreachable();
@@ -230,13 +241,12 @@ INLINE void store_part(char *to, const char *from, size_t bytes)
 /* Copies @bytes, and fills whole vectors from there with zeros, up to @room. */
 INLINE void read_line(char *to, const char *from, size_t bytes, size_t room)
 {
-	for (size_t i = 0; i < room; i += TSR_VECTOR_SIZE) {
-		if (i + TSR_VECTOR_SIZE <= bytes)
-			*(vu32 *)(to + i) = *(const vu32 *)(from + i);
-		else
-			*(vu32 *)(to + i) =
-				i < bytes ? load_part(from + i, bytes - i) : (vu32){ 0 };
-	}
+	size_t i = 0;
+
+	for (; i + TSR_VECTOR_SIZE <= bytes; i += TSR_VECTOR_SIZE)
+		*(vu32 *)(to + i) = *(const vu32 *)(from + i);
+	for (; i < room; i += TSR_VECTOR_SIZE)
+		*(vu32 *)(to + i) = i < bytes ? load_part(from + i, bytes - i) : (vu32){ 0 };
 }
 
 INLINE void write_line(char *to, const char *from, size_t bytes, size_t mask)
@@ -292,6 +302,19 @@ INLINE void shuffle(char *to, const char *r, const struct tsr_shuffle *entry)
 #endif
 }
 
+/* Whole vectors are stored, since a load cannot take its bytes from several stores in flight. */
+INLINE void pick_words(char *to, const char *from, const int32_t *offsets, size_t count)
+{
+	for (size_t i = 0; i < count; i += LANES32) {
+		vu32 words = { 0 };
+
+		UNROLL
+		for (int j = 0; j < LANES32; j++)
+			words[j] = *(const u32 *)(from + offsets[i + j]);
+		*(vu32 *)(to + 4 * i) = words;
+	}
+}
+
 INLINE void call(const struct tsr_call *call, char *r)
 {
 	struct tsr_grid grids[4];
@@ -338,7 +361,9 @@ INLINE void move_by_table(const struct tsr_action *action, char *r, const char *
 		const int32_t *table = (const void *)(data + act.c);
 		const char *from = REGISTER(char *, act.a);
 
-		for (size_t i = 0; i < act.b; i++)
+		if (act.bytes == 4)
+			pick_words(r + act.to, from, table, act.b);
+		for (size_t i = 0; act.bytes != 4 && i < act.b; i++)
 			move_element(r + act.to + i * act.bytes, from + table[i], act.bytes);
 	} else {
 		const struct tsr_placing *table = (const void *)(data + act.c);
@@ -381,6 +406,10 @@ INLINE void on_vectors(const struct tsr_action *act, char *r, const struct tsr_s
 		terms_f32(act, r);
 	else if (act->kind == TSR_ACT_PLAIN)
 		plain(act, r);
+	else if (act->kind == TSR_ACT_GET_LINE)
+		read_line(r + act->to, aim(act, r, act->a), act->bytes, act->masks[1]);
+	else if (act->kind == TSR_ACT_PUT_LINE)
+		write_line(aim(act, r, act->to), r + act->a, act->bytes, act->masks[0]);
 	else if (act->kind == TSR_ACT_CALL)
 		call((const void *)(stage->data + act->a), r);
 	else if (act->kind == TSR_ACT_SPREAD)

@@ -628,7 +628,7 @@ static struct value make_while(struct generator *g, struct value v)
 	int count = choose_carried(g, v, inits), scope = g->count;
 
 	inits[count] = constant(g, scalar_of(S32), 0);
-	limit = constant(g, scalar_of(S32), below(g, 7) + !g->depth);
+	limit = constant(g, scalar_of(S32), g->depth ? below(g, 7) : 1 + below(g, 12));
 	name_results(g, count + 1, inits, results);
 	for (int i = 0; i <= count; i++) {
 		state[i] = offer(g, fresh(g, inits[i]));

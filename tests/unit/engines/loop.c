@@ -206,6 +206,34 @@ static void routines_round_and_sum_as_the_engine_does(void **state)
 	assert_true(translated > 800);
 }
 
+/* A routine has one action for a rotation and an XOR, and one for an index that may be negative. */
+static void joined_operations_on_words_match_the_reference(void **state)
+{
+	for (int seed = 0; seed < 128; seed++) {
+		struct rig *rig = rig_start(TSR_ISA_LOOP, seed);
+		struct shape shape = { 1, { seed % 2 ? 20 : 1 } };
+		int by = 1 + seed % 31, left, right, test;
+
+		for (int i = 0; i < 2; i++) {
+			rig_fill(rig, rig_input(rig, TSR_ISA_S32, &shape, LAYOUT_DENSE), -9, 9);
+			rig_take(rig, TSR_ISA_S32, i);
+		}
+		for (int i = 0; i < 2; i++)
+			rig_output(rig, TSR_ISA_S32, &shape, LAYOUT_DENSE);
+		left = rig_binary(rig, TSR_VOP_SHL, 0, rig_constant(rig, TSR_ISA_S32, by));
+		right = rig_binary(rig, TSR_VOP_SHR, 0, rig_constant(rig, TSR_ISA_S32, 32 - by));
+		left = rig_binary(rig, TSR_VOP_OR, left, right);
+		rig_give(rig,
+			 rig_binary(rig, TSR_VOP_XOR, seed & 2 ? left : 1, seed & 2 ? 1 : left), 0);
+		test = rig_binary(rig, TSR_VOP_LT, seed % 5 == 0,
+				  rig_constant(rig, TSR_ISA_S32, seed % 3 ? 0 : 4));
+		right = rig_binary(rig, TSR_VOP_ADD, 0, 1);
+		rig_give(rig, rig_vop(rig, TSR_VOP_SELECT, TSR_ISA_S32, test, right, 0, 0), 1);
+		rig_check(rig);
+		assert_true(rig->by_routine);
+	}
+}
+
 static void rotations_take_any_counts(void **state)
 {
 	for (int count = -1; count < 36; count++) {
@@ -243,7 +271,8 @@ static int add_link(struct draft *draft, int type)
 	if (kind == 0 && type <= TSR_ISA_U32) {
 		b = rig_binary(rig, TSR_VOP_SHL, a, rig_constant(rig, type, (double)by));
 		a = rig_binary(rig, TSR_VOP_SHR, a, rig_constant(rig, type, (double)(32 - by)));
-		return rig_binary(rig, TSR_VOP_OR, a, b);
+		a = rig_binary(rig, TSR_VOP_OR, a, b);
+		return by % 2 ? a : rig_binary(rig, TSR_VOP_XOR, a, (int)rig_below(rig, 2));
 	}
 	if (kind == 1) {
 		int test = rig_binary(rig, TSR_VOP_EQ + (int)by % 4, a, value_as(draft, type));
@@ -354,6 +383,7 @@ int main(void)
 		cmocka_unit_test(long_kernels_match_the_reference),
 		cmocka_unit_test(fused_operations_round_as_they_would_apart),
 		cmocka_unit_test(routines_round_and_sum_as_the_engine_does),
+		cmocka_unit_test(joined_operations_on_words_match_the_reference),
 		cmocka_unit_test(rotations_take_any_counts),
 		cmocka_unit_test(chains_of_any_length_work_in_place),
 		cmocka_unit_test(the_most_registers_fit_in_the_scratch_memory),

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 library_sources += files(
+  'ahead.c',
   'composite.c',
+  'counted.c',
   'cse.c',
   'extremes.c',
   'fold.c',

@@ -3,54 +3,19 @@
  * Pairing the trips of a loop. A stencil cannot write over the state that it reads, so each trip
  * would end by copying its result back. Of two trips in a row, the second writes it there itself.
  */
-#include "compiler/ir/element.h"
 #include "compiler/ir/make.h"
+#include "compiler/passes/counted.h"
 #include "compiler/passes/rewrites.h"
 
 #define LEAST_ELEMENTS 4096 /* of the state: a smaller one is copied in no time */
 #define LEAST_TRIPS 4
 #define MAX_OPS 512 /* in a body */
 #define MAX_COPIED 16384 /* operations, in all of a program */
-#define MAX_COUNTER ((int64_t)1 << 30) /* far from where any counter of 32 bits or more wraps */
 
 struct pairing {
 	struct tsr_value **copies; /* by value: the latest */
 	int room;
 };
-
-static bool is_modest_integer(const struct tsr_value *value, int64_t *number)
-{
-	const struct tsr_literal *literal = tsr_value_literal(value);
-	const struct tsr_type_info *type = &tsr_types[value->type->element];
-
-	if (!literal || value->type->rank || type->kind != TSR_KIND_SIGNED || type->bits < 32)
-		return false;
-	*number = tsr_literal_int(literal, 0);
-	return *number > -MAX_COUNTER && *number < MAX_COUNTER;
-}
-
-/* Of a loop that counts up from one constant to another; or 0. */
-static int64_t count_trips(const struct tsr_op *loop)
-{
-	const struct tsr_region *cond = &loop->regions[0], *body = &loop->regions[1];
-	const struct tsr_op *test = cond->last->operands[0]->op, *next;
-	int64_t first, limit, step;
-	int counter;
-
-	if (!test || test->code != TSR_OP_COMPARE ||
-	    tsr_attr_int(test, TSR_ATTR_COMPARISON_DIRECTION) != TSR_DIR_LT)
-		return 0;
-	counter = test->operands[0]->index;
-	if (counter >= cond->arg_count || test->operands[0] != &cond->args[counter])
-		return 0;
-	next = body->last->operands[counter]->op;
-	if (!next || next->code != TSR_OP_ADD || next->operands[0] != &body->args[counter] ||
-	    !is_modest_integer(next->operands[1], &step) || step < 1 ||
-	    !is_modest_integer(loop->operands[counter], &first) ||
-	    !is_modest_integer(test->operands[1], &limit))
-		return 0;
-	return (limit - first + step - 1) / step;
-}
 
 static bool is_large_state(const struct tsr_region *body, const struct tsr_value *value)
 {
@@ -151,7 +116,7 @@ static void add_trip(const struct pairing *p, struct tsr_builder b, const struct
 static bool visit(struct tsr_builder *b, struct tsr_op *op, void *context)
 {
 	struct pairing *p = context;
-	int64_t trips = op->code == TSR_OP_WHILE ? count_trips(op) : 0;
+	int64_t trips = op->code == TSR_OP_WHILE ? tsr_loop_counting(op).trips : 0;
 	int size = trips >= LEAST_TRIPS ? size_if_worthwhile(&op->regions[1]) : 0;
 	struct tsr_region *body;
 	const struct tsr_op *last;

@@ -37,6 +37,8 @@ const struct tsr_pass tsr_front_passes[] = {
 	{ "scalarize", false, tsr_pass_scalarize },
 	{ "prune", false, tsr_pass_prune },
 	{ "hoist", true, tsr_pass_hoist },
+	{ "ahead", true, tsr_pass_ahead },
+	{ "prune", true, tsr_pass_prune },
 	{ "pair", true, tsr_pass_pair },
 };
 

@@ -14,6 +14,7 @@ void tsr_pass_simplify(struct tsr_module *module);
 void tsr_pass_cse(struct tsr_module *module);
 void tsr_pass_narrow(struct tsr_module *module);
 void tsr_pass_hoist(struct tsr_module *module);
+void tsr_pass_ahead(struct tsr_module *module);
 void tsr_pass_pair(struct tsr_module *module);
 
 /* The visitor of tsr_pass_fold(). */

@@ -3,6 +3,11 @@
 #include "compiler/plan/lifetime.h"
 #include "compiler/plan/passes.h"
 
+/* Arrays up to these sizes are set apart in a loop: all of the first, and some of the second. */
+#define TINY 64
+#define SMALL (4 << 10)
+#define ALL_SMALL (32 << 10) /* in one loop, so that they stay in the cache */
+
 #define BIN_COUNT 64
 #define BIN_SEARCH 16 /* blocks looked at in one bin, so that the work stays linear */
 
@@ -117,6 +122,37 @@ static void give_back(struct heap *heap, struct block *block)
 	enter_bin(heap, block);
 }
 
+/*
+ * A small array keeps its memory to itself for the whole of a loop. The device can then hold it in
+ * registers, whatever happens to the others.
+ */
+static void set_apart(struct tsr_plan *plan, const struct tsr_lifetimes *all)
+{
+	struct tsr_span *loops = TSR_SCRATCH(plan->module, struct tsr_span, all->step_count + 1);
+	uint64_t *taken = TSR_SCRATCH(plan->module, uint64_t, all->step_count + 1);
+	struct tsr_span outermost = { 0 };
+
+	tsr_for_each_step(step, plan) {
+		if (step->loop_end && step->position > outermost.last)
+			outermost = (struct tsr_span){ step->position, step->loop_end->position };
+		if (step->position <= outermost.last)
+			loops[step->position] = outermost;
+	}
+	for (uint32_t id = 0; id < plan->array_count; id++) {
+		struct tsr_lifetime *life = &all->of[id];
+		struct tsr_span loop = loops[life->spans[0].first];
+
+		if (!life->count || !loop.last || life->array->size > SMALL)
+			continue;
+		taken[loop.first] += life->array->size;
+		if (life->array->size > TINY && taken[loop.first] > ALL_SMALL)
+			continue;
+		life->spans[0].first = loop.first;
+		if (life->spans[life->count - 1].last < loop.last)
+			life->spans[life->count - 1].last = loop.last;
+	}
+}
+
 static struct birth **list_births(struct tsr_plan *plan, const struct tsr_lifetimes *all)
 {
 	struct birth **births = TSR_SCRATCH(plan->module, struct birth *, all->step_count + 1);
@@ -138,10 +174,12 @@ void tsr_plan_allocate(struct tsr_plan *plan, bool reuse)
 {
 	const uint64_t slack = TSR_ISA_BINDING_ALIGN - 1;
 	struct tsr_lifetimes all = tsr_plan_lifetimes(plan);
-	struct birth **births = list_births(plan, &all);
 	struct block **deaths = TSR_SCRATCH(plan->module, struct block *, all.step_count + 1);
 	struct heap heap = { .plan = plan };
+	struct birth **births;
 
+	set_apart(plan, &all);
+	births = list_births(plan, &all);
 	tsr_for_each_step(step, plan) {
 		for (struct birth *birth = births[step->position]; birth; birth = birth->next) {
 			const struct tsr_lifetime *life = birth->life;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Writing out tiny loops element by element. Inside a while loop, starting a step on a few elements
- * costs more than its arithmetic. So a run of such steps, whatever their domains, becomes one step
- * on scalars, in which values pass from one to the next without being stored.
+ * Writing out tiny loops element by element. Inside a while loop, moving a few elements in and out
+ * of vectors costs more than their arithmetic. So a run of such steps, whatever their domains,
+ * becomes one step on scalars, in which values pass from one to the next without being stored.
  */
 #include <string.h>
 
@@ -11,10 +11,13 @@
 #define MAX_ELEMENTS 6
 #define MAX_OPERANDS 120
 #define MAX_WEIGHT 1800
+/* Moving an operand in or out of vectors costs about as much as this many operations. */
+#define MOVE_WEIGHT 4
 
 struct unrolling {
 	struct tsr_plan *plan;
 	struct tsr_step *run; /* the step on scalars that may still grow, or NULL */
+	const struct tsr_step *ended; /* the one just before it, or NULL */
 
 	/* The kernel of the step in hand, operands first. */
 	struct tsr_node *nodes[MAX_WEIGHT];
@@ -38,6 +41,26 @@ static bool list_nodes(struct unrolling *u, struct tsr_node *node)
 	       (node->code != TSR_VOP_NARROW || node->imm == TSR_ISA_PRED);
 }
 
+/* The operations that each element would repeat. */
+static int count_varying(const struct unrolling *u, const struct tsr_step *step)
+{
+	bool varies[MAX_WEIGHT];
+	int count = 0;
+
+	for (int i = 0; i < u->node_count; i++) {
+		const struct tsr_node *node = u->nodes[i];
+
+		varies[i] = false;
+		for (int j = 0; j < 3 && node->args[j] && node->code != TSR_VOP_REDUCE; j++)
+			varies[i] |= varies[tsr_node_resolve(node->args[j])->number];
+		count += varies[i];
+		for (int j = 0; node->code == TSR_VOP_INPUT && j < step->input_count; j++)
+			varies[i] |= step->inputs[j].node == node &&
+				     tsr_view_distinct(&step->inputs[j].view) > 1;
+	}
+	return count;
+}
+
 static bool is_tiny(struct unrolling *u, const struct tsr_step *step)
 {
 	int64_t count = step->op == TSR_ISA_LOOP ? tsr_view_count(&step->outputs[0].view) : 0;
@@ -52,7 +75,9 @@ static bool is_tiny(struct unrolling *u, const struct tsr_step *step)
 	for (int i = 0; i < step->output_count; i++)
 		if (!list_nodes(u, step->outputs[i].node))
 			return false;
-	return true;
+	/* An operation on a vector takes about as long as two on scalars. */
+	return (count - 2) * count_varying(u, step) <=
+	       (int64_t)MOVE_WEIGHT * tsr_step_operand_count(step);
 }
 
 struct hazard {
@@ -112,6 +137,13 @@ static struct tsr_node *read_element(struct unrolling *u, struct tsr_view view)
 	for (int i = tsr_step_operand_count(u->run); i-- > 0;)
 		if (tsr_view_equal(&tsr_step_operand(u->run, i)->view, &view))
 			return tsr_step_operand(u->run, i)->node;
+	for (int i = 0; u->ended && !view.indices && i < u->ended->output_count; i++) {
+		const struct tsr_operand *output = &u->ended->outputs[i];
+
+		if (output->node->code == TSR_VOP_CONSTANT && view.type != TSR_ISA_PRED &&
+		    tsr_view_equal(&output->view, &view))
+			return tsr_plan_constant(u->plan, output->node->type, output->node->imm);
+	}
 	return tsr_step_read(u->plan, u->run, view);
 }
 
@@ -183,6 +215,7 @@ static struct tsr_step *absorb(struct unrolling *u, struct tsr_step *step)
 		tsr_plan_remove(u->plan, step);
 	} else {
 		*step = (struct tsr_step){ old.prev, old.next, old.op, .location = old.location };
+		u->ended = u->run;
 		u->run = step;
 	}
 	weight = u->run->weight + count * old.weight;
