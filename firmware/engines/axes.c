@@ -137,6 +137,9 @@ static enum tsr_along choose_row(const struct tsr_task *task, const struct tsr_i
 		return rows > length ? TSR_ALONG_LINES : TSR_ALONG_LANES;
 	if (pays_to_turn(task, outer, row))
 		return TSR_ALONG_LINES;
+	/* No operand walks a row that is computed, so memory has no say. */
+	if (distinct(row, dims) == 1 && length >= rows)
+		return TSR_ALONG_LANES;
 	return rows >= TSR_CHUNK / 2 && run_of(outer, dims) > run_of(row, dims) ? TSR_ALONG_LINES :
 										  TSR_ALONG_LANES;
 }

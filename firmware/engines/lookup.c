@@ -68,15 +68,17 @@ static void walk_lines(const struct walk *walk, struct grids grids, int64_t line
 	}
 }
 
-static void walk_tile(const struct tsr_frame *frame, const struct tsr_step *step,
-		      tsr_table_fn *access, const struct tsr_tile *tile, struct grids grids)
+static inline struct tsr_reach reach_of(const struct tsr_step *step)
+{
+	return (struct tsr_reach){ TSR_TABLE_LIMIT(step->bits), TSR_TABLE_STRIDE(step->bits) };
+}
+
+static void walk_uneven(const struct tsr_frame *frame, const struct tsr_step *step,
+			tsr_table_fn *access, const struct tsr_tile *tile, struct grids grids)
 {
 	const struct tsr_step *source = &frame->kernel->steps[step->from[1]];
 	const struct tsr_matrix *table = &frame->matrices[step->operand];
-	struct walk walk = { .access = access,
-			     .lanes = &table->lanes,
-			     .reach = { TSR_TABLE_LIMIT(step->bits),
-					TSR_TABLE_STRIDE(step->bits) } };
+	struct walk walk = { .access = access, .lanes = &table->lanes, .reach = reach_of(step) };
 
 	walk.repeats = table->lanes.num_outer && source->kind == TSR_STEP_LOAD &&
 		       source->may_repeat &&
@@ -92,6 +94,20 @@ static void walk_tile(const struct tsr_frame *frame, const struct tsr_step *step
 	}
 }
 
+static inline void walk_tile(const struct tsr_frame *frame, const struct tsr_step *step,
+			     tsr_table_fn *access, const struct tsr_tile *tile,
+			     const struct tsr_grid *values, const struct tsr_grid *positions)
+{
+	struct tsr_grid table;
+
+	if (tsr_matrix_find(&frame->matrices[step->operand], frame->bases[step->operand], tile,
+			    &table))
+		access(values, &table, positions, tile->lines, tile->lanes, reach_of(step));
+	else
+		walk_uneven(frame, step, access, tile,
+			    (struct grids){ .values = *values, .positions = *positions });
+}
+
 void tsr_look_up(const struct tsr_frame *frame, const struct tsr_step *step,
 		 const struct tsr_tile *tile, const struct tsr_grid *positions,
 		 const struct tsr_grid *value)
@@ -105,8 +121,7 @@ void tsr_look_up(const struct tsr_frame *frame, const struct tsr_step *step,
 	if (value->lane && tile->lanes < TSR_CHUNK)
 		simd->moves->to_chunk[shift](&to, &(struct tsr_grid){ (char *)&zero, 0, 0 },
 					     tile->lines, 1);
-	walk_tile(frame, step, simd->lookups[shift], tile,
-		  (struct grids){ .values = to, .positions = *positions });
+	walk_tile(frame, step, simd->lookups[shift], tile, &to, positions);
 	if (!value->lane)
 		simd->moves->to_chunk[shift](&to, value, tile->lines, 1);
 }
@@ -115,6 +130,5 @@ void tsr_deposit(const struct tsr_frame *frame, const struct tsr_step *step,
 		 const struct tsr_tile *tile, const struct tsr_grid *positions,
 		 const struct tsr_grid *value)
 {
-	walk_tile(frame, step, step->deposit, tile,
-		  (struct grids){ .values = *value, .positions = *positions });
+	walk_tile(frame, step, step->deposit, tile, value, positions);
 }

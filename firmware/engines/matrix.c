@@ -175,16 +175,23 @@ struct transfer {
 	char *base;
 	tsr_move_fn *move;
 	bool write;
+	const struct tsr_simd *simd;
 };
 
-static void count_into(const struct tsr_grid *to, size_t size, int64_t first, int64_t line_step,
-		       int64_t lane_step, int64_t lines, int64_t lanes)
+static void count_into(const struct tsr_simd *simd, const struct tsr_grid *to, size_t size,
+		       int64_t first, int64_t line_step, int64_t lane_step, int64_t lines,
+		       int64_t lanes)
 {
+	int64_t whole = to->lane == (ptrdiff_t)size ? lanes & -TSR_CHUNK : 0;
+
 	for (int64_t i = 0; i < lines; i++) {
 		char *at = to->at + i * to->line;
 		int64_t value = first + i * line_step;
 
-		for (int64_t j = 0; j < lanes; j++, value += lane_step) {
+		if (whole)
+			simd->indexing->count(at, value, lane_step, whole, (int)size);
+		value += whole * lane_step;
+		for (int64_t j = whole; j < lanes; j++, value += lane_step) {
 			if (size == sizeof(uint32_t))
 				*(uint32_t *)(at + j * to->lane) = value;
 			else
@@ -201,8 +208,8 @@ static inline void transfer_even(const struct transfer *transfer, const struct t
 	struct tsr_grid memory = { NULL, line_stride, matrix->lanes.stride };
 
 	if (matrix->iota) {
-		count_into(grid, tsr_elements[matrix->type].size, matrix->origin + offset,
-			   memory.line, memory.lane, lines, lanes);
+		count_into(transfer->simd, grid, tsr_elements[matrix->type].size,
+			   matrix->origin + offset, memory.line, memory.lane, lines, lanes);
 		return;
 	}
 	memory.at = transfer->base + offset;
@@ -258,7 +265,7 @@ static void transfer_tile(const struct transfer *transfer, const struct tsr_tile
 void tsr_matrix_read(const struct tsr_simd *simd, const struct tsr_matrix *matrix, char *base,
 		     const struct tsr_tile *tile, const struct tsr_grid *to)
 {
-	struct transfer transfer = { matrix, base, tsr_simd_move(simd, matrix->type), false };
+	struct transfer transfer = { matrix, base, tsr_simd_move(simd, matrix->type), false, simd };
 
 	transfer_tile(&transfer, tile, *to);
 }
@@ -266,7 +273,7 @@ void tsr_matrix_read(const struct tsr_simd *simd, const struct tsr_matrix *matri
 void tsr_matrix_write(const struct tsr_simd *simd, const struct tsr_matrix *matrix, char *base,
 		      const struct tsr_tile *tile, const struct tsr_grid *from)
 {
-	struct transfer transfer = { matrix, base, tsr_simd_move(simd, matrix->type), true };
+	struct transfer transfer = { matrix, base, tsr_simd_move(simd, matrix->type), true, simd };
 
 	transfer_tile(&transfer, tile, *from);
 }

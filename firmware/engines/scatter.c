@@ -35,19 +35,6 @@ struct scratch {
 
 _Static_assert(sizeof(struct scratch) <= TSR_ENGINE_SCRATCH_SIZE, "too little scratch memory");
 
-/* Writes @lines windows of @lanes, one element at a time. The lines of @to are at @offsets. */
-static inline void write_singly(struct tsr_grid to, struct tsr_grid from, int64_t lines,
-				int64_t lanes, const int64_t *offsets, size_t size)
-{
-	for (int64_t i = 0; lanes == 1 && i < lines; i++)
-		__builtin_memmove(to.at + offsets[i], from.at + i * from.line, size);
-	for (int64_t i = 0; lanes > 1 && i < lines; i++, from.at += from.line) {
-		for (int64_t j = 0; j < lanes; j++)
-			__builtin_memmove(to.at + offsets[i] + j * to.lane, from.at + j * from.lane,
-					  size);
-	}
-}
-
 /* Writes @lines windows that are all inside. */
 static void write_run(const struct scatter_plan *plan, const struct tsr_matrix *target, char *base,
 		      const struct tsr_tile *one, struct tsr_grid from, int64_t lines,
@@ -56,25 +43,21 @@ static void write_run(const struct scatter_plan *plan, const struct tsr_matrix *
 	int64_t size = tsr_elements[target->type].size;
 	struct tsr_grid to = { .at = base };
 	bool even = tsr_matrix_find(target, base, one, &to);
-	bool chunks = even && to.lane == size && one->lanes >= TSR_CHUNK;
 
-	if (even && !chunks) {
-		if (size == 4)
-			write_singly(to, from, lines, one->lanes, offsets, 4);
-		else if (size == 8)
-			write_singly(to, from, lines, one->lanes, offsets, 8);
-		else if (size == 2)
-			write_singly(to, from, lines, one->lanes, offsets, 2);
-		else
-			write_singly(to, from, lines, one->lanes, offsets, 1);
+	if (even && (to.lane == size || one->lanes == 1)) {
+		plan->windows.simd->moves->put(&from, to.at, offsets, lines, one->lanes * size);
 		return;
 	}
-	for (int64_t i = 0; i < lines; i++, from.at += from.line) {
-		if (chunks && i + TSR_WINDOWS_AHEAD < lines)
-			tsr_window_prefetch(to.at + offsets[i + TSR_WINDOWS_AHEAD],
-					    one->lanes * size);
-		tsr_matrix_write(plan->windows.simd, target, base + offsets[i], one, &from);
+	if (even && one->lanes < TSR_CHUNK) {
+		tsr_move_fn *move = tsr_simd_move(plan->windows.simd, target->type);
+
+		for (int64_t i = 0; i < lines; i++, from.at += from.line)
+			move(&(struct tsr_grid){ to.at + offsets[i], 0, to.lane }, &from, 1,
+			     one->lanes);
+		return;
 	}
+	for (int64_t i = 0; i < lines; i++, from.at += from.line)
+		tsr_matrix_write(plan->windows.simd, target, base + offsets[i], one, &from);
 }
 
 /* Replaces the windows of output @value. */
@@ -89,7 +72,7 @@ static void apply_plainly(const struct scatter_plan *plan, const struct tsr_slic
 	struct tsr_grid from;
 
 	if (!tsr_matrix_find(updates, slice->operands[value], tile, &from) ||
-	    (from.lane != size && tile->lanes >= TSR_CHUNK)) {
+	    (from.lane != size && tile->lanes > 1)) {
 		from = (struct tsr_grid){ (char *)scratch->stage, tile->lanes * size, size };
 		tsr_matrix_read(plan->windows.simd, updates, slice->operands[value], tile, &from);
 	}

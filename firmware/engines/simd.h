@@ -38,6 +38,9 @@ struct tsr_simd_moves {
 	/* Copies @bytes to each line of @to, from @base and that line's entry in @offsets. */
 	void (*pick)(const struct tsr_grid *to, const char *base, const int64_t *offsets,
 		     int64_t lines, int64_t bytes);
+	/* The same the other way, line after line. */
+	void (*put)(const struct tsr_grid *from, char *base, const int64_t *offsets, int64_t lines,
+		    int64_t bytes);
 };
 
 /* These work on whole chunks. */

@@ -86,7 +86,13 @@ INLINE void deposit(struct tsr_grid values, struct tsr_grid table, struct tsr_gr
 		    int64_t lines, int64_t lanes, struct tsr_reach reach, struct combiner how)
 {
 	if (!positions.lane && table.lane == how.size) {
-		deposit_rows(values, table, positions, lines, lanes * how.size, reach, how);
+		/* For rows this short, the loops along them would cost more than the work. */
+		if (lanes == 8)
+			deposit_rows(values, table, positions, lines, 8 * how.size, reach, how);
+		else if (lanes == 16)
+			deposit_rows(values, table, positions, lines, 16 * how.size, reach, how);
+		else
+			deposit_rows(values, table, positions, lines, lanes * how.size, reach, how);
 		return;
 	}
 	for (int64_t i = 0; i < lines; i++) {

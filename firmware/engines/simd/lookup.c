@@ -12,6 +12,11 @@
 typedef uint32_t q32 VECTOR(16);
 typedef uint64_t q64 VECTOR(16);
 
+INLINE int64_t table_bytes(struct tsr_reach reach, int64_t size)
+{
+	return ((int64_t)reach.limit * reach.stride + 1) * size;
+}
+
 /* These give elements. */
 INLINE int64_t one_position(const char *at, struct tsr_reach reach)
 {
@@ -107,7 +112,7 @@ INLINE void look_up_line(char *to, const char *table, int64_t stride, const char
 		int64_t wanted = done;
 
 		count = clamp_block(clamped, positions, &done, lanes, reach);
-		for (int64_t i = (wanted - done) & -4; i < count; i += 4)
+		_Pragma("GCC unroll 2") for (int64_t i = (wanted - done) & -4; i < count; i += 4)
 			fetch_four(to + (done + i) * size, table + (done + i) * stride, stride,
 				   clamped + i, size);
 	}
@@ -170,11 +175,6 @@ static void look_up_columns(struct tsr_grid to, const char *table, const char *p
 #ifdef HAS_MASKS
 #define MOST_PAIRS 8
 #define PAIR_BYTES (2 * TSR_VECTOR_SIZE)
-
-INLINE int64_t table_bytes(struct tsr_reach reach, int64_t size)
-{
-	return ((int64_t)reach.limit * reach.stride + 1) * size;
-}
 
 /* The words at @words in a table that is held in @pairs of registers. */
 INLINE vu32 permute(const __m512i *held, __m512i words, int pairs)
@@ -247,18 +247,28 @@ INLINE bool look_up_in_registers(char *to, const char *table, const char *positi
 #define look_up_in_registers(...) false
 #endif
 
+/* Where each line has a small table of its own, reading it in any order defeats the processor. */
+INLINE void prefetch(const char *table, int64_t bytes)
+{
+	for (int64_t i = 0; i < bytes; i += 64)
+		__builtin_prefetch(table + i);
+}
+
 INLINE void look_up(struct tsr_grid to, struct tsr_grid table, struct tsr_grid positions,
 		    int64_t lines, int64_t lanes, struct tsr_reach reach, int64_t size)
 {
+	int64_t span = table_bytes(reach, size);
+
 	if (!positions.lane && (table.lane == size || lanes == 1)) {
 		look_up_rows(to, table, positions, lines, lanes, reach);
 		return;
 	}
-	if (!positions.lane || lanes < TSR_CHUNK) {
+	if (lanes < (positions.lane ? TSR_CHUNK : TSR_CHUNK / 2)) {
 		look_up_singly(to, table, positions, lines, lanes, reach, size);
 		return;
 	}
-	if (size == 4 && lines > 1 && table.line == size && !table.lane && !positions.line) {
+	if (size == 4 && lines > 1 && table.line == size && !table.lane && positions.lane &&
+	    !positions.line) {
 		look_up_columns(to, table.at, positions.at, lines, lanes, reach);
 		return;
 	}
@@ -267,6 +277,17 @@ INLINE void look_up(struct tsr_grid to, struct tsr_grid table, struct tsr_grid p
 		const char *at = positions.at + i * positions.line;
 		char *line = to.at + i * to.line;
 
+		if (!positions.lane) {
+			struct tsr_grid column = { (char *)from + one_position(at, reach) * size, 0,
+						   table.lane };
+
+			VARIANT(tsr_simd_moves)
+				.by_shift[__builtin_ctzll(size)](
+					&(struct tsr_grid){ line, 0, size }, &column, 1, lanes);
+			continue;
+		}
+		if (table.line && span <= lanes * 2 * size && i + 1 < lines)
+			prefetch(from + table.line, span);
 		if (table.lane)
 			look_up_line(line, from, table.lane, at, lanes, reach, size);
 		else if (!look_up_in_registers(line, from, at, lanes, reach, size))

@@ -11,12 +11,15 @@ typedef uint8_t q8 VECTOR(16);
 typedef uint16_t q16 VECTOR(16);
 typedef uint32_t q32 VECTOR(16);
 typedef uint64_t q64 VECTOR(16);
+typedef uint32_t half VECTOR(TSR_VECTOR_SIZE / 2);
 
 /* The two sides may overlap, which memcpy() does not allow. */
 INLINE void copy_fixed(char *to, const char *from, size_t size)
 {
 	if (size == sizeof(vu32))
 		*(vu32 *)to = *(const vu32 *)from;
+	else if (size == sizeof(half))
+		*(half *)to = *(const half *)from;
 	else
 		memmove(to, from, size);
 }
@@ -413,36 +416,57 @@ MOVE(2)
 MOVE(4)
 MOVE(8)
 
-INLINE void pick_pieces(struct tsr_grid to, const char *base, const int64_t *offsets, int64_t lines,
-			int64_t bytes, int64_t piece)
+INLINE void pick_pieces(struct tsr_grid even, char *base, const int64_t *offsets, int64_t lines,
+			int64_t bytes, int64_t piece, bool back)
 {
-	for (int64_t i = 0; i < lines; i++, to.at += to.line) {
-		if (piece == TSR_VECTOR_SIZE && i + TSR_WINDOWS_AHEAD < lines)
+	for (int64_t i = 0; i < lines; i++, even.at += even.line) {
+		struct tsr_grid window = { .at = base + offsets[i] };
+
+		if (piece >= 16 && i + TSR_WINDOWS_AHEAD < lines)
 			tsr_window_prefetch(base + offsets[i + TSR_WINDOWS_AHEAD], bytes);
-		copy_pieces(to, (struct tsr_grid){ .at = (char *)base + offsets[i] }, 1, bytes,
-			    piece);
+		copy_pieces(back ? window : even, back ? even : window, 1, bytes, piece);
 	}
+}
+
+/* Copies between the lines of @even and the windows at @offsets, or @back. */
+INLINE void pick_windows(struct tsr_grid even, char *base, const int64_t *offsets, int64_t lines,
+			 int64_t bytes, bool back)
+{
+	if (bytes == 1)
+		pick_pieces(even, base, offsets, lines, 1, 1, back);
+	else if (bytes < 4)
+		pick_pieces(even, base, offsets, lines, bytes == 2 ? 2 : 3, 2, back);
+	else if (bytes == 4)
+		pick_pieces(even, base, offsets, lines, 4, 4, back);
+	else if (bytes == 8)
+		pick_pieces(even, base, offsets, lines, 8, 8, back);
+	else if (bytes < 8)
+		pick_pieces(even, base, offsets, lines, bytes, 4, back);
+	else if (bytes <= 16)
+		pick_pieces(even, base, offsets, lines, bytes, 8, back);
+	else if (bytes <= 32)
+		pick_pieces(even, base, offsets, lines, bytes, 16, back);
+	else if (bytes < TSR_VECTOR_SIZE)
+		pick_pieces(even, base, offsets, lines, bytes, 32, back);
+	else
+		pick_pieces(even, base, offsets, lines, bytes, TSR_VECTOR_SIZE, back);
 }
 
 static void pick(const struct tsr_grid *to, const char *base, const int64_t *offsets, int64_t lines,
 		 int64_t bytes)
 {
-	if (bytes == 4)
-		pick_pieces(*to, base, offsets, lines, 4, 4);
-	else if (bytes == 8)
-		pick_pieces(*to, base, offsets, lines, 8, 8);
-	else if (bytes >= TSR_VECTOR_SIZE)
-		pick_pieces(*to, base, offsets, lines, bytes, TSR_VECTOR_SIZE);
-	else if (bytes >= 16)
-		pick_pieces(*to, base, offsets, lines, bytes, 16);
-	else if (bytes >= 4)
-		pick_pieces(*to, base, offsets, lines, bytes, 4);
-	else
-		pick_pieces(*to, base, offsets, lines, bytes, 1);
+	pick_windows(*to, (char *)base, offsets, lines, bytes, false);
+}
+
+static void put(const struct tsr_grid *from, char *base, const int64_t *offsets, int64_t lines,
+		int64_t bytes)
+{
+	pick_windows(*from, base, offsets, lines, bytes, true);
 }
 
 const struct tsr_simd_moves VARIANT(tsr_simd_moves) = {
 	.by_shift = { move_1, move_2, move_4, move_8 },
 	.to_chunk = { to_chunk_1, to_chunk_2, to_chunk_4, to_chunk_8 },
 	.pick = pick,
+	.put = put,
 };

@@ -16,6 +16,19 @@
 	}
 
 #ifdef X86
+typedef long long vll VECTOR(TSR_VECTOR_SIZE); /* as the intrinsics take integers */
+
+/* Compilers do not see these in the comparisons above. */
+#define ORDER_WORDS(type, suffix)                                  \
+	INLINE v##type least_##type(v##type a, v##type b)          \
+	{                                                          \
+		return (v##type)X86(min_##suffix)((vll)a, (vll)b); \
+	}                                                          \
+	INLINE v##type most_##type(v##type a, v##type b)           \
+	{                                                          \
+		return (v##type)X86(max_##suffix)((vll)a, (vll)b); \
+	}
+
 /*
  * These instructions give their second operand unless the first is strictly beyond it. The bits of
  * both orders are ORed: that keeps any NaN a NaN, and gives the lesser of two zeros.
@@ -32,6 +45,8 @@
 		return (v##type)((p | q) ^ ((p ^ q) & (vu32)SPLAT(v##type, -0.0f)));             \
 	}
 #else
+#define ORDER_WORDS(type, suffix) ORDER_INTEGERS(type)
+
 /*
  * Unless one is strictly beyond the other, the bits of both are ORed: that keeps any NaN a NaN, and
  * gives the lesser of two zeros. The greater is the same with the signs turned over.
@@ -47,8 +62,8 @@
 	}
 #endif
 
-ORDER_INTEGERS(s32)
-ORDER_INTEGERS(u32)
+ORDER_WORDS(s32, epi32)
+ORDER_WORDS(u32, epu32)
 ORDER_INTEGERS(s64)
 ORDER_INTEGERS(u64)
 ORDER_FLOATS(f32, ps)

@@ -52,6 +52,11 @@ static const char own_table[] =
 	" %r = $reduce(%g init: %zero) applies $add across dimensions = [1] : (T<50x" n "xf32>, T<f32>) -> T<50xf32>" \
 	" return %r : T<50xf32> }"
 
+static const char copied_rows[] =
+	"func.func @main(%t: T<3x2xi32>, %i: T<3xi32>) -> T<3x2xi32> {"
+	" %g = " ROWS("%t", "%i", "2") " : (T<3x2xi32>, T<3xi32>) -> T<3x2xi32>"
+	" return %g : T<3x2xi32> }";
+
 static const char one_row[] =
 	"func.func @main(%t: T<3x2xi32>, %i: T<1xi32>) -> T<1x2xi32> {"
 	" %g = " ROWS("%t", "%i", "2") " : (T<3x2xi32>, T<1xi32>) -> T<1x2xi32>"
@@ -132,6 +137,11 @@ static void long_rows_and_huge_tables_are_left_to_a_gather(void **state)
 	check(huge_table, "gather", NULL, NULL);
 }
 
+static void so_are_rows_that_are_only_copied(void **state)
+{
+	check(copied_rows, "gather", "1 2 3 4 5 6; 7 -1 1", "5 6 1 2 3 4");
+}
+
 static void one_window_is_a_view(void **state)
 {
 	check(one_row, "copy", "1 2 3 4 5 6; 7", "5 6");
@@ -205,6 +215,7 @@ int main(void)
 		cmocka_unit_test(a_table_is_not_overwritten_in_place),
 		cmocka_unit_test(short_rows_are_reduced_as_they_are_read),
 		cmocka_unit_test(long_rows_and_huge_tables_are_left_to_a_gather),
+		cmocka_unit_test(so_are_rows_that_are_only_copied),
 		cmocka_unit_test(one_window_is_a_view),
 		cmocka_unit_test(a_test_of_an_index_is_one_comparison),
 		cmocka_unit_test(updates_are_deposited_as_they_are_made),

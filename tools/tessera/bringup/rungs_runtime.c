@@ -182,8 +182,6 @@ static struct tsr_error *make_attempt(struct ladder *ladder, const struct trial 
 	const struct tsr_program_info *info;
 	struct tsr_event *done;
 
-	if (trial->unoptimized)
-		options.flags |= TSR_COMPILE_NO_OPTIMIZE;
 	TRY(tsr_program_compile(trial->text, strlen(trial->text), &options, &attempt->program));
 	TRY(tsr_executable_load(ladder->device, attempt->program, &attempt->executable));
 	info = tsr_program_info(attempt->program);

@@ -138,18 +138,34 @@ static void take_rows(const struct trial_values *v)
 	v->results[0][k * COLUMNS + c] = v->args[0][(int)v->args[1][k] * COLUMNS + c];
 }
 
-static const char add_rows_text[] =
-	"func.func @main(%a: " MATRIX ", %rows: " ROW_NUMBERS ", %b: " SOME_ROWS ") -> " MATRIX
-	" {\n"
-	"  %r = \"stablehlo.scatter\"(%a, %rows, %b) ({\n"
-	"  ^bb0(%x: tensor<f32>, %y: tensor<f32>):\n"
-	"    %s = stablehlo.add %x, %y : tensor<f32>\n"
-	"    stablehlo.return %s : tensor<f32>\n"
-	"  }) {scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1],\n"
-	"      inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}\n"
-	"    : (" MATRIX ", " ROW_NUMBERS ", " SOME_ROWS ") -> " MATRIX "\n"
-	"  return %r : " MATRIX "\n"
+static const char take_columns_text[] =
+	"func.func @main(%a: " MATRIX ", %at: " ROW_NUMBERS ") -> tensor<67x41xf32> {\n"
+	"  %g = \"stablehlo.gather\"(%a, %at) {dimension_numbers = #stablehlo.gather<\n"
+	"      offset_dims = [0], collapsed_slice_dims = [1], start_index_map = [1],\n"
+	"      index_vector_dim = 1>, slice_sizes = array<i64: 67, 1>}\n"
+	"    : (" MATRIX ", " ROW_NUMBERS ") -> tensor<67x41xf32>\n"
+	"  return %g : tensor<67x41xf32>\n"
 	"}";
+
+static void take_columns(const struct trial_values *v)
+{
+	EACH(r, ROWS)
+	EACH(k, DEPTH)
+	v->results[0][r * DEPTH + k] = v->args[0][r * COLUMNS + (int)v->args[1][k]];
+}
+
+#define INTO_ROWS(operation)                                                                             \
+	"func.func @main(%a: " MATRIX ", %rows: " ROW_NUMBERS ", %b: " SOME_ROWS ") -> " MATRIX          \
+	" {\n"                                                                                           \
+	"  %r = \"stablehlo.scatter\"(%a, %rows, %b) ({\n"                                               \
+	"  ^bb0(%x: tensor<f32>, %y: tensor<f32>):\n"                                                    \
+	"    %s = stablehlo." operation " %x, %y : tensor<f32>\n"                                        \
+	"    stablehlo.return %s : tensor<f32>\n"                                                        \
+	"  }) {scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1],\n"               \
+	"      inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}\n" \
+	"    : (" MATRIX ", " ROW_NUMBERS ", " SOME_ROWS ") -> " MATRIX "\n"                             \
+	"  return %r : " MATRIX "\n"                                                                     \
+	"}"
 
 static void add_rows(const struct trial_values *v)
 {
@@ -157,6 +173,14 @@ static void add_rows(const struct trial_values *v)
 	EACH(k, DEPTH)
 	EACH(c, COLUMNS)
 	v->results[0][(int)v->args[1][k] * COLUMNS + c] += v->args[2][k * COLUMNS + c];
+}
+
+/* A sum would be fused into a loop. */
+static void subtract_rows(const struct trial_values *v)
+{
+	add_rows(v);
+	EACH(i, ROWS * COLUMNS)
+	v->results[0][i] = 2 * v->args[0][i] - v->results[0][i];
 }
 
 static const char sort_rows_text[] =
@@ -242,82 +266,62 @@ static void solve(const struct trial_values *v)
 #define WIDE UP_TO(1 << 30)
 
 const struct trial trials[] = {
-	{ "copy", "a transpose", transpose_text, transpose, { WIDE }, 0, false },
+	{ "copy", "a transpose", transpose_text, transpose, { WIDE }, 0 },
 	{ "loop",
 	  "f32 arithmetic",
 	  ARITHMETIC(MATRIX),
 	  arithmetic,
 	  { UP_TO(4000), UP_TO(4000) },
-	  0,
-	  false },
+	  0 },
 	{ "loop",
 	  "s32 arithmetic",
 	  ARITHMETIC(WORDS),
 	  arithmetic,
 	  { UP_TO(46000), UP_TO(46000) },
-	  0,
-	  false },
-	{ "loop", "a sine", sine_text, sine, { UP_TO(100) }, 1e-6, false },
-	{ "loop", "lookups", take_rows_text, take_rows, { UP_TO(1 << 23), ANY_ROW }, 0, false },
+	  0 },
+	{ "loop", "a sine", sine_text, sine, { UP_TO(100) }, 1e-6 },
+	{ "loop", "lookups", take_columns_text, take_columns, { UP_TO(1 << 23), ANY_ROW }, 0 },
 	{ "loop",
 	  "deposits",
-	  add_rows_text,
+	  INTO_ROWS("add"),
 	  add_rows,
 	  { UP_TO(100000), ANY_ROW, UP_TO(100000) },
-	  0,
-	  false },
-	{ "reduce", "a reducer of its own", fold_text, fold, { WIDE }, 0, false },
-	{ "scan", "running sums", running_sum_text, running_sum, { UP_TO(100000) }, 0, false },
+	  0 },
+	{ "reduce", "a reducer of its own", fold_text, fold, { WIDE }, 0 },
+	{ "scan", "running sums", running_sum_text, running_sum, { UP_TO(100000) }, 0 },
 	{ "matmul",
 	  "an f32 product",
 	  PRODUCT("f32", MATRIX),
 	  product,
 	  { UP_TO(600), UP_TO(600) },
-	  0,
-	  false },
+	  0 },
 	{ "matmul",
 	  "a bf16 product",
 	  PRODUCT("bf16", MATRIX),
 	  product,
 	  { UP_TO(255), UP_TO(255) },
-	  0,
-	  false },
+	  0 },
 	{ "matmul",
 	  "an s8 product",
 	  PRODUCT("i8", WORDS),
 	  product,
 	  { { -128, 127 }, { -128, 127 } },
-	  0,
-	  false },
-	{ "gather",
-	  "taking rows",
-	  take_rows_text,
-	  take_rows,
-	  { UP_TO(1 << 23), ANY_ROW },
-	  0,
-	  true },
+	  0 },
+	{ "gather", "taking rows", take_rows_text, take_rows, { UP_TO(1 << 23), ANY_ROW }, 0 },
 	{ "scatter",
-	  "adding to rows",
-	  add_rows_text,
-	  add_rows,
+	  "subtracting from rows",
+	  INTO_ROWS("subtract"),
+	  subtract_rows,
 	  { UP_TO(100000), ANY_ROW, UP_TO(100000) },
-	  0,
-	  true },
-	{ "sort", "sorting rows", sort_rows_text, sort_rows, { UP_TO(1000) }, 0, false },
+	  0 },
+	{ "sort", "sorting rows", sort_rows_text, sort_rows, { UP_TO(1000) }, 0 },
 	{ "fft",
 	  "a transform of length 93",
 	  transform_text,
 	  transform,
 	  { UP_TO(100), UP_TO(100) },
-	  1e-2,
-	  false },
-	{ "factor",
-	  "a triangular solve",
-	  solve_text,
-	  solve,
-	  { UP_TO(100), UP_TO(100) },
-	  1e-2,
-	  false },
+	  1e-2 },
+	{ "factor", "a triangular solve", solve_text, solve, { UP_TO(100), UP_TO(100) }, 1e-2 },
 };
 
 const size_t trial_count = COUNT(trials);

@@ -3,7 +3,6 @@
 #ifndef TOOL_BRINGUP_TRIALS_H
 #define TOOL_BRINGUP_TRIALS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #define TRIAL_MAX_TENSORS 3
@@ -23,7 +22,6 @@ struct trial {
 		int least, most;
 	} ranges[TRIAL_MAX_TENSORS];
 	double tolerance; /* absolute */
-	bool unoptimized; /* or else another engine would do the work */
 };
 
 extern const struct trial trials[];

@@ -10,6 +10,7 @@ library_sources += files(
   'plan.c',
   'print.c',
   'recompute.c',
+  'rows.c',
   'siblings.c',
   'splice.c',
   'sweep.c',

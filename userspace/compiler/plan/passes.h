@@ -23,6 +23,9 @@ void tsr_plan_gather_siblings(struct tsr_plan *plan);
 /* Makes one step on scalars of each run of tiny loops in a while loop. Optional. */
 void tsr_plan_unroll(struct tsr_plan *plan);
 
+/* Makes a GATHER of each loop that only looks rows up. Optional. */
+void tsr_plan_copy_rows(struct tsr_plan *plan);
+
 /* Orders and merges each step's dimensions, and gives each operand only its own. */
 void tsr_plan_arrange(struct tsr_plan *plan);
 

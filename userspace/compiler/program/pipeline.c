@@ -114,6 +114,7 @@ static const struct back_pass back_passes[] = {
 	{ "splice", true, NULL, tsr_plan_splice, print_plan },
 	{ "siblings", true, NULL, tsr_plan_gather_siblings, print_plan },
 	{ "unroll", true, NULL, tsr_plan_unroll, print_plan },
+	{ "rows", true, NULL, tsr_plan_copy_rows, print_plan },
 	{ "arrange", false, NULL, tsr_plan_arrange, print_plan },
 	{ "coalesce", true, NULL, tsr_plan_coalesce, print_plan },
 	{ "allocate", false, allocate, NULL, print_plan },
