@@ -41,6 +41,8 @@ INLINE struct reflectors transformations(const struct tsr_work *work)
 /* Copies take whole rows, which are usually adjacent in the operand. */
 INLINE struct range rows_to_copy(const struct tsr_problem *problem, int64_t piece)
 {
+	if (problem->rows * problem->columns <= COPY_PIECE)
+		return (struct range){ 0, problem->rows };
 	return piece_of(problem->rows, tsr_whole(tsr_pieces(COPY_PIECE, problem->columns), 16),
 			piece);
 }
@@ -125,19 +127,6 @@ INLINE void run_panels(const struct tsr_work *work, int64_t step, int64_t piece,
 			make(work, k);
 			apply(work, (struct range){ k + 1, j + few - k - 1 }, k, k);
 		}
-	}
-}
-
-/* Copies transformation @k into its column, below the diagonal. */
-INLINE void keep_below(const struct tsr_work *work, int64_t k)
-{
-	const struct tsr_problem *p = &work->problem;
-
-	for (int part = 0; part < p->planes; part++) {
-		real *x = line_of(work, k) + part * p->plane, *v = x + p->columns * p->pitch;
-
-		for (int64_t i = vector_of(k); i < p->rows; i += LANES)
-			AT(x + i) = CHOOSE(positions(i) > (whole)k, AT(v + i), AT(x + i));
 	}
 }
 

@@ -9,17 +9,23 @@
 #include "engines/factor/columns.h"
 #include "engines/factor/lu.h"
 
-/* Transformation @k is the multiples of @pivot below the diagonal of its column. */
-static void divide_column(const struct tsr_work *work, int64_t k, struct numbers pivot)
+/* Transformation @k is what lies below the diagonal of its column, over @pivot. */
+INLINE void divide_column(const struct tsr_work *work, int64_t k, struct numbers pivot,
+			  bool is_real)
 {
 	struct reflectors t = transformations(work);
+	real *x = line_of(work, k);
 
-	for (int64_t i = vector_of(k); i < t.length; i += LANES)
+	for (int64_t i = vector_of(k); i < t.length; i += LANES) {
+		vwhole below = (positions(i) > (whole)k) & (positions(i) < (whole)t.length);
+		struct numbers before = numbers_at(x + i, t.plane);
+		struct numbers after =
+			is_real ? scaled(before, 1 / pivot.re) : quotients(before, pivot);
+
 		put_numbers(t.lines + k * t.pitch + i, t.plane,
-			    either((positions(i) > (whole)k) & (positions(i) < (whole)t.length),
-				   quotients(numbers_at(line_of(work, k) + i, t.plane), pivot),
-				   real_number(0)));
-	keep_below(work, k);
+			    either(below, after, real_number(0)));
+		put_numbers(x + i, t.plane, either(below, after, before));
+	}
 }
 
 static void apply_cholesky(const struct tsr_work *work, struct range columns, int64_t first,
@@ -41,7 +47,7 @@ static void make_cholesky(const struct tsr_work *work, int64_t k)
 	struct reflectors t = transformations(work);
 	real *x = line_of(work, k), root = x[k] > 0 ? ROOT(x[k]) : NAN;
 
-	divide_column(work, k, real_number(root));
+	divide_column(work, k, real_number(root), true);
 	for (int64_t i = 0; i <= k; i += LANES)
 		put_numbers(x + i, t.plane,
 			    either(positions(i) > (whole)k, numbers_at(x + i, t.plane),
@@ -117,10 +123,8 @@ static void make_lu(const struct tsr_work *work, int64_t k)
 	best = find_pivot(sizes, k, t.length);
 	((int32_t *)t.taus)[k] = (int32_t)best;
 	exchange_elements(work, (struct range){ k, 1 }, k);
-	if (sizes[best] != 0)
-		divide_column(work, k, number_at(x + k, t.plane));
-	else
-		divide_column(work, k, real_number(1));
+	divide_column(work, k, sizes[best] != 0 ? number_at(x + k, t.plane) : real_number(1),
+		      false);
 }
 
 static void run_complex_lu(const struct tsr_work *work, int64_t step, int64_t piece)

@@ -11,23 +11,40 @@ _Static_assert(4 * TSR_MAX_LANES_SIDE * TSR_MAX_LANES_SIDE * sizeof(vreal) <=
 	       "too little scratch memory");
 
 /* Between an operand and @array, whose elements take 1 << @shift bytes in each lane. */
-static void move_lanes(const struct tsr_work *work, int operand, vreal *array, int64_t rows,
+INLINE void move_lanes(const struct tsr_work *work, int operand, vreal *array, int64_t rows,
 		       int64_t columns, int shift, bool out)
 {
 	struct tsr_grid grid = work->operands[operand];
+	struct tsr_grid ours = { (char *)array, columns * TSR_VECTOR_SIZE, TSR_VECTOR_SIZE };
 
-	if (columns == 1)
-		grid.lane = grid.line;
-	if (grid.line == columns * grid.lane) {
+	if (work->count == LANES && work->next[operand] == 1 << shift) {
+		for (int64_t i = 0; i < rows; i++) {
+			for (int64_t j = 0; j < columns; j++)
+				memcpy(from(out ? grid : ours, i, j).at,
+				       from(out ? ours : grid, i, j).at, LANES << shift);
+		}
+		return;
+	}
+	/* Long runs that go forwards through the operand can be transposed in vectors. */
+	if (columns == 1 || (rows > 1 && tsr_magnitude(grid.line) < tsr_magnitude(grid.lane))) {
+		int64_t kept = rows;
+
+		rows = columns;
+		columns = kept;
+		grid = turned(grid);
+		ours = turned(ours);
+	}
+	if (grid.line == columns * grid.lane && ours.line == columns * ours.lane) {
 		columns *= rows;
 		rows = 1;
 	}
-	for (int64_t i = 0; i < rows; i++) {
-		struct tsr_grid ours = { (char *)(array + i * columns), sizeof(vreal), 1 << shift };
-		struct tsr_grid theirs = { grid.at + i * grid.line, grid.lane,
-					   work->next[operand] };
+	for (int64_t i = 0, first = grid.lane < 0 ? columns - 1 : 0; i < rows; i++) {
+		struct tsr_grid here = { from(ours, i, first).at, first ? -ours.lane : ours.lane,
+					 1 << shift };
+		struct tsr_grid there = { from(grid, i, first).at, tsr_magnitude(grid.lane),
+					  work->next[operand] };
 
-		work->moves->by_shift[shift](out ? &theirs : &ours, out ? &ours : &theirs, columns,
+		work->moves->by_shift[shift](out ? &there : &here, out ? &here : &there, columns,
 					     work->count);
 	}
 }
@@ -36,30 +53,33 @@ static void move_lanes(const struct tsr_work *work, int operand, vreal *array, i
 static void load_lanes(const struct tsr_work *work, int operand, vreal *array, int64_t rows,
 		       int64_t columns)
 {
-	if (work->count > 1)
-		move_lanes(work, operand, array, rows, columns, SIZE / 4 + 1, false);
-	for (int64_t i = 0; work->count < LANES && i < rows; i++) {
-		for (int64_t j = 0; j < columns; j++) {
-			vreal first = all(*element(work->operands[operand], i, j));
-			vreal *to = &array[i * columns + j];
+	struct tsr_grid grid = work->operands[operand];
+	vwhole own = positions(0) < (whole)work->count;
 
-			if (work->count > 1)
-				first = CHOOSE(positions(0) < (whole)work->count, *to, first);
-			*to = first;
+	if (work->count == 1) {
+		for (int64_t i = 0; i < rows; i++) {
+			for (int64_t j = 0; j < columns; j++)
+				*array++ = all(*element(grid, i, j));
 		}
+		return;
 	}
+	move_lanes(work, operand, array, rows, columns, SIZE / 4 + 1, false);
+	for (int64_t i = 0; work->count < LANES && i < rows * columns; i++)
+		array[i] = CHOOSE(own, array[i], all(array[i][0]));
 }
 
 static void store_lanes(const struct tsr_work *work, int operand, vreal *array, int64_t rows,
 			int64_t columns)
 {
+	struct tsr_grid grid = work->operands[operand];
+
 	if (work->count > 1) {
 		move_lanes(work, operand, array, rows, columns, SIZE / 4 + 1, true);
 		return;
 	}
 	for (int64_t i = 0; i < rows; i++) {
 		for (int64_t j = 0; j < columns; j++)
-			*element(work->operands[operand], i, j) = array[i * columns + j][0];
+			*element(grid, i, j) = array[i * columns + j][0];
 	}
 }
 

@@ -13,6 +13,19 @@ static void apply_qr(const struct tsr_work *work, struct range columns, int64_t 
 	reflect(&r, line_of(work, columns.first), columns.count, first, last);
 }
 
+/* Copies reflector @k into its column, below the diagonal. */
+INLINE void keep_below(const struct tsr_work *work, int64_t k)
+{
+	const struct tsr_problem *p = &work->problem;
+
+	for (int part = 0; part < p->planes; part++) {
+		real *x = line_of(work, k) + part * p->plane, *v = x + p->columns * p->pitch;
+
+		for (int64_t i = vector_of(k); i < p->rows; i += LANES)
+			AT(x + i) = CHOOSE(positions(i) > (whole)k, AT(v + i), AT(x + i));
+	}
+}
+
 static void make_qr(const struct tsr_work *work, int64_t k)
 {
 	struct reflectors r = transformations(work);

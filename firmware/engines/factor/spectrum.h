@@ -9,8 +9,6 @@
 #include "engines/factor/reflectors.h"
 #include "engines/factor/sweeps.h"
 
-#define LOG_ROOM 4096 /* rotations, and those of one more sweep */
-
 /* The first lines of the working memory. A line of doubles may take two. */
 enum {
 	STATE,
@@ -48,9 +46,15 @@ INLINE real *square_of(const struct tsr_work *work, int64_t index)
 	return line_of(work, square_at(&work->problem, index));
 }
 
+/* The rotations of a step: enough sweeps that a strip of the vectors pays for coming to the cache. */
+INLINE int64_t step_length(const struct tsr_problem *problem)
+{
+	return tsr_within(20 * problem->rows, 2048, 32768);
+}
+
 INLINE int64_t log_room(const struct tsr_problem *problem)
 {
-	return LOG_ROOM + problem->rows;
+	return step_length(problem) + problem->rows;
 }
 
 INLINE int64_t log_size(const struct tsr_problem *problem)
@@ -166,9 +170,10 @@ static struct tsr_stage_size size_iteration(const struct tsr_problem *problem, i
 {
 	int64_t n = problem->rows,
 		strips = problem->vectors ? sides * tsr_pieces(problem->plane + n, STRIP) : 0;
-	int64_t each = tsr_least(LOG_ROOM, n * n);
+	int64_t each = tsr_least(step_length(problem), n * n);
 
-	return (struct tsr_stage_size){ tsr_pieces(5 * n * n + 64 * n, LOG_ROOM) + 1, 1 + strips,
+	return (struct tsr_stage_size){ tsr_pieces(5 * n * n + 64 * n, step_length(problem)) + 1,
+					1 + strips,
 					each * 16 * sides +
 						arithmetic_cost(4 * each * strips * STRIP) };
 }
