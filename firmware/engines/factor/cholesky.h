@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * CHOLESKY. Lines are the columns of the factor, and a step finishes a strip of them. A pivot that
- * is not positive gives NaN, which then reaches every later one.
+ * is not positive gives NaN, which then reaches every later one. One more line has the latest.
  */
 #ifndef TSR_ENGINES_FACTOR_CHOLESKY_H
 #define TSR_ENGINES_FACTOR_CHOLESKY_H
@@ -15,7 +15,7 @@ static struct tsr_needs measure_cholesky(struct tsr_problem *problem)
 
 	problem->pitch = pitch_for(n);
 	return (struct tsr_needs){
-		n * problem->pitch * SIZE,
+		(n + 1) * problem->pitch * SIZE,
 		100 + 25 * n + arithmetic_cost(n * n * n / 6) + copy_cost(2 * n * n),
 		lanes_cost(n * n * (n + 12) / 6 + 15 * n, 2 * n * n),
 	};
@@ -58,6 +58,7 @@ static void factor_diagonal(const struct tsr_work *work, struct range block)
 			}
 		}
 	}
+	*line_of(work, work->problem.rows) = u[(end - 1) * (pitch + 1)];
 }
 
 static struct tsr_stage_size size_cholesky(const struct tsr_problem *problem, int64_t step)
@@ -88,7 +89,7 @@ static void store_cholesky(const struct tsr_work *work, int64_t step, int64_t pi
 	struct range rows = piece_of(n, STRIP, piece);
 	struct tsr_grid out = from(work->operands[1], rows.first, 0);
 	real *strip = line_of(work, 0) + rows.first;
-	real rest = isnan(line_of(work, n - 1)[n - 1]) ? NAN : 0;
+	real rest = isnan(*line_of(work, n)) ? NAN : 0;
 	int64_t end = isnan(rest) ? 0 : rows.first + rows.count;
 
 	for (int64_t i = rows.first; i < end; i++) {

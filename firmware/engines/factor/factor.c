@@ -150,6 +150,20 @@ static void run_step(const void *data, const struct tsr_slice *slice)
 	}
 }
 
+static int way_of(const struct tsr_task *task, int planes)
+{
+	const struct tsr_isa_dim *re = tsr_task_dims(task, task->operands);
+	const struct tsr_isa_dim *im = tsr_task_dims(task, &task->operands[planes - 1]);
+
+	if (re[1].stride != im[1].stride || re[2].stride != im[2].stride)
+		return 0;
+	for (int d = 2; d; d--) {
+		if (re[d].stride == 1 || re[d].stride == -1)
+			return (int)re[d].stride;
+	}
+	return 0;
+}
+
 static struct tsr_needs describe(struct factor_plan *plan, const struct tsr_task *task)
 {
 	const struct tsr_isa_factor_form *form = tsr_isa_factor_form(task->instr->type);
@@ -174,6 +188,7 @@ static struct tsr_needs describe(struct factor_plan *plan, const struct tsr_task
 				      .columns = first[2].size,
 				      .width = plan->width,
 				      .planes = planes,
+				      .way = way_of(task, planes),
 				      .unit = task->instr->type % TSR_ISA_COMPLEX ==
 					      TSR_ISA_UNIT_SOLVE,
 				      .vectors = task->instr->num_outputs == form->outputs };
@@ -190,7 +205,7 @@ static struct tsr_needs describe(struct factor_plan *plan, const struct tsr_task
 
 static bool suits_lanes(const struct factor_plan *plan, const struct tsr_needs *needs)
 {
-	return plan->method->in_lanes && plan->problem.planes == 1 &&
+	return plan->method->in_lanes && plan->parts == 1 && plan->problem.planes == 1 &&
 	       plan->problem.rows <= TSR_MAX_LANES_SIDE &&
 	       plan->problem.columns <= TSR_MAX_LANES_SIDE && plan->width <= TSR_MAX_LANES_SIDE &&
 	       needs->lanes_cost <= LONGEST_SLICE &&

@@ -18,6 +18,11 @@ struct tsr_problem {
 	int64_t pitch; /* elements from one line of the working memory to the next */
 	int64_t plane; /* from the real parts in a line to the imaginary; zero if there are none */
 	int planes; /* two for complex matrices, or else one */
+	/*
+	 * The stride, 1 or -1, of the first operand's rows or else of its columns, if all its parts
+	 * have the same strides; or else zero. A method that will not use it clears it.
+	 */
+	int way;
 	bool unit; /* UNIT_SOLVE */
 	bool vectors; /* it has all its outputs */
 };

@@ -81,6 +81,38 @@ INLINE struct numbers quotients(struct numbers a, struct numbers b)
 	return (struct numbers){ a.re / squares, a.im / squares };
 }
 
+/*
+ * The next few are for code that serves both kinds of number. With a constant @is_complex that is
+ * false, no imaginary part is read or written, and so none is computed.
+ */
+INLINE struct numbers get_parts(const real *re, const real *im, bool is_complex)
+{
+	return is_complex ? (struct numbers){ AT(re), AT(im) } : (struct numbers){ AT(re), all(0) };
+}
+
+INLINE struct numbers get_term(const real *at, int64_t plane, bool is_complex)
+{
+	return get_parts(at, at + plane, is_complex);
+}
+
+INLINE void put_term(real *at, int64_t plane, struct numbers x, bool is_complex)
+{
+	AT(at) = x.re;
+	if (is_complex)
+		AT(at + plane) = x.im;
+}
+
+INLINE struct numbers less_term(struct numbers x, struct numbers a, struct numbers b,
+				bool is_complex)
+{
+	return is_complex ? less_products(x, a, b) : (struct numbers){ x.re - a.re * b.re, all(0) };
+}
+
+INLINE struct numbers over(struct numbers a, struct numbers b, bool is_complex)
+{
+	return is_complex ? quotients(a, b) : (struct numbers){ a.re / b.re, all(0) };
+}
+
 /* The vectors of a line from the one that holds @first. */
 struct span {
 	int64_t first;

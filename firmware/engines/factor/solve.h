@@ -4,7 +4,7 @@
 #define TSR_ENGINES_FACTOR_SOLVE_H
 
 #include "engines/factor/lanes.h"
-#include "engines/factor/numbers.h"
+#include "engines/factor/solve_vector.h"
 #include "engines/factor/substitute.h"
 
 #define SOLVE_PART 4096 /* elements, if that is more than a strip */
@@ -13,23 +13,33 @@ static struct tsr_needs measure_solve(struct tsr_problem *problem)
 {
 	int64_t n = problem->rows, most = tsr_most(SOLVE_PART / n / STRIP, 1) * STRIP;
 	int64_t width = tsr_least(problem->width, most / problem->planes);
+	int64_t one = 30 + problem->planes * 8 * n + product_cost(problem, n * n);
+	struct tsr_needs needs = {
+		.cost = 60 + problem->planes * (8 * n + copy_cost(2 * n * width)) +
+			product_cost(problem, n * (n + 16) / 2 * tsr_whole(width, LANES)),
+		.lanes_cost = lanes_cost(n * (n + 8) / 2 * width, n * (n + 2 * width)),
+	};
 
+	/* Cutting a small matrix's right side into parts would keep it out of the lanes. */
+	if (problem->way && n >= BLOCK && (width == 1 || n > TSR_MAX_LANES_SIDE) &&
+	    one * width < needs.cost) {
+		problem->width = 1;
+		set_pitch(problem, n);
+		return (struct tsr_needs){ problem->pitch * SIZE, one, needs.lanes_cost };
+	}
+	problem->way = 0;
 	problem->width = width;
 	set_pitch(problem, width);
-	return (struct tsr_needs){
-		n * problem->pitch * SIZE,
-		60 + problem->planes * (8 * n + copy_cost(2 * n * width)) +
-			product_cost(problem, n * (n + 16) / 2 * tsr_whole(width, LANES)),
-		lanes_cost(n * (n + 8) / 2 * width, n * (n + 2 * width)),
-	};
+	needs.memory = n * problem->pitch * SIZE;
+	return needs;
 }
 
 static struct tsr_stage_size size_solve(const struct tsr_problem *problem, int64_t step)
 {
-	int64_t count = (step + 1) * DEEP * DEEP * problem->pitch * problem->planes;
+	int64_t width = problem->way ? 2 : tsr_whole(problem->width, LANES);
 
 	return (struct tsr_stage_size){ tsr_pieces(problem->rows, DEEP), 1,
-					arithmetic_cost(count) };
+					product_cost(problem, (step + 1) * DEEP * DEEP * width) };
 }
 
 INLINE struct numbers entry_of(const struct tsr_work *work, int64_t row, int64_t column)
@@ -66,10 +76,9 @@ INLINE void substitute_complex(const struct tsr_work *work, int64_t row, int hei
 	}
 }
 
-static void run_solve(const struct tsr_work *work, int64_t step, int64_t piece)
+static void solve_strip(const struct tsr_work *work, struct range rows)
 {
 	const struct tsr_problem *p = &work->problem;
-	struct range rows = piece_of(p->rows, DEEP, step);
 	int64_t end = rows.first + rows.count;
 	real *first = line_of(work, rows.first);
 
@@ -90,6 +99,16 @@ static void run_solve(const struct tsr_work *work, int64_t step, int64_t piece)
 	for (int part = 0; part < p->planes; part++)
 		copy(work, from(part_of(work, 2, part), rows.first, 0),
 		     grid_of(first + part * p->plane, p->pitch), rows.count, p->width);
+}
+
+static void run_solve(const struct tsr_work *work, int64_t step, int64_t piece)
+{
+	struct range rows = piece_of(work->problem.rows, DEEP, step);
+
+	if (work->problem.way)
+		solve_vector(work, rows);
+	else
+		solve_strip(work, rows);
 }
 
 static void solve_in_lanes(const struct tsr_work *work)

@@ -2,7 +2,6 @@
 /*
  * TRIDIAGONAL. A part has a system in each lane. With fewer systems than lanes, lines are shorter
  * than a vector, so they are always written in rising order, and the other lanes mean nothing.
- * For a real system, no imaginary part is stored, and so none is computed.
  */
 #ifndef TSR_ENGINES_FACTOR_TRIDIAGONAL_H
 #define TSR_ENGINES_FACTOR_TRIDIAGONAL_H
@@ -43,29 +42,6 @@ static struct tsr_needs measure_tridiagonal(struct tsr_problem *problem)
 static struct tsr_stage_size size_band(const struct tsr_problem *problem, int64_t step)
 {
 	return (struct tsr_stage_size){ tsr_pieces(problem->rows, BAND_STEP), 1, 10 * BAND_STEP };
-}
-
-INLINE struct numbers get_term(const real *at, int64_t plane, bool is_complex)
-{
-	return is_complex ? numbers_at(at, plane) : (struct numbers){ AT(at), all(0) };
-}
-
-INLINE void put_term(real *at, int64_t plane, struct numbers x, bool is_complex)
-{
-	AT(at) = x.re;
-	if (is_complex)
-		AT(at + plane) = x.im;
-}
-
-INLINE struct numbers less_term(struct numbers x, struct numbers a, struct numbers b,
-				bool is_complex)
-{
-	return is_complex ? less_products(x, a, b) : (struct numbers){ x.re - a.re * b.re, all(0) };
-}
-
-INLINE struct numbers over(struct numbers a, struct numbers b, bool is_complex)
-{
-	return is_complex ? quotients(a, b) : (struct numbers){ a.re / b.re, all(0) };
 }
 
 INLINE vreal weight_of(struct numbers x, bool is_complex)

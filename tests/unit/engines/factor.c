@@ -477,9 +477,8 @@ static bool is_new_build(size_t engine)
 	       simd->moves != ((const struct tsr_simd *)rig_engines(engine - 1)->data)->moves;
 }
 
-static void check(struct trial wanted)
+static void run_and_judge(void)
 {
-	prepare(wanted);
 	for (size_t engine = 0; rig_engines(engine); engine++) {
 		if (!is_new_build(engine))
 			continue;
@@ -488,6 +487,12 @@ static void check(struct trial wanted)
 		EVERY(entry, trial.batch)
 			judge(entry);
 	}
+}
+
+static void check(struct trial wanted)
+{
+	prepare(wanted);
+	run_and_judge();
 }
 
 /* @code may be that of a complex kind. */
@@ -538,6 +543,34 @@ static void matrices_may_be_tall_or_wide(void **state)
 		check(t);
 		check((struct trial){ TSR_ISA_SOLVE, s[0], s[2], s[2], s[1], RANDOM, t.wide,
 				      t.is_complex });
+	}
+}
+
+/* Gives the parts of the matrix one of four layouts, as transposing and reversing it would. */
+static void lay_out_matrix(bool transpose, bool reverse)
+{
+	int64_t n = trial.n, way = reverse ? -1 : 1;
+
+	EVERY(part, 1 + trial.is_complex) {
+		struct tsr_isa_view *view = &rig->views[RIG_FIRST_OPERAND + part];
+
+		view->offset = reverse ? n * n - 1 : 0;
+		rig->dims[view->first_dim + 1 + transpose].stride = way * n;
+		rig->dims[view->first_dim + 2 - transpose].stride = way;
+	}
+	fill(0, 0);
+}
+
+static void a_few_right_sides_are_solved_whichever_way_the_matrix_lies(void **state)
+{
+	static const int sizes[] = { 16, 19, 47, 99, 203 };
+
+	EVERY(i, 16 * (int)COUNT(sizes)) {
+		int kind = i % 3 ? TSR_ISA_SOLVE : TSR_ISA_UNIT_SOLVE, n = sizes[i / 16];
+
+		prepare((struct trial){ kind, 1, n, n, i % 5 ? 1 : 2, RANDOM, i & 4, i & 8 });
+		lay_out_matrix(i & 1, i & 2);
+		run_and_judge();
 	}
 }
 
@@ -722,6 +755,7 @@ int main(void)
 		cmocka_unit_test(every_small_size_is_factored_alone_and_side_by_side),
 		cmocka_unit_test(large_matrices_are_factored_in_steps),
 		cmocka_unit_test(matrices_may_be_tall_or_wide),
+		cmocka_unit_test(a_few_right_sides_are_solved_whichever_way_the_matrix_lies),
 		cmocka_unit_test(hard_matrices_lose_no_accuracy),
 		cmocka_unit_test(values_are_the_same_without_vectors),
 		cmocka_unit_test(a_matrix_with_no_answer_gives_nan_and_spoils_no_other),
