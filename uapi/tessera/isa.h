@@ -15,7 +15,7 @@
 #include <stdint.h>
 
 #define TSR_ISA_MAGIC 0x41534954u /* "TISA" */
-#define TSR_ISA_VERSION 3
+#define TSR_ISA_VERSION 4
 
 #define TSR_ISA_MAX_CODE_SIZE (64u << 20)
 #define TSR_ISA_MAX_BINDINGS 65000
