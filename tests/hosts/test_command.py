@@ -3,6 +3,7 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -108,3 +109,10 @@ def test_a_missing_module_names_the_fix_and_an_installed_one_is_found(run, copie
     outcome = run("--arg x.npy --out out", env=copied)
     assert outcome.status == 0, outcome
     expect("out/result1", VALUES[:2, 0])
+
+
+def test_a_job_of_one_process_needs_no_module(copied, build_folder):
+    command = [build_folder / "tools/tessera/tessera", "run", "p.mlir", "--devices", "2"]
+    env = os.environ | copied | {"OMPI_COMM_WORLD_SIZE": "1"}
+    subprocess.run([*command, "--arg", "x.npy", "--out", "out"], env=env, check=True, timeout=120)
+    expect("out/result0", np.full(2, VALUES[:2, 0].sum()))
