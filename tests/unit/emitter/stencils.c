@@ -105,12 +105,27 @@ static void a_lone_window_is_skipped_unless_it_is_all_inside(void **state)
 	assert_text_computes(ADD_AT("i64"), "1 2 3 4 5 6 7 8; 4294967296 0; 10 20", same);
 }
 
+static void a_large_window_that_moves_is_updated_in_one_pass(void **state)
+{
+	struct tsr_program *program = compile(
+		"func.func @main(%x: " LINE
+		" {tf.aliasing_output = 0 : i32}, %at: T<1xi32>, %u: " INNER ") -> " LINE
+		" { %y = \"$scatter\"(%x, %at, %u) ({ ^bb0(%e: T<i32>, %f: T<i32>):"
+		" $return %f : T<i32> }) {scatter_dimension_numbers = #$scatter<update_window_dims = [0],"
+		" scatter_dims_to_operand_dims = [0]>} : (" LINE ", T<1xi32>, " INNER ") -> " LINE
+		" return %y : " LINE " }");
+
+	assert_code(program, "scatter");
+	tsr_program_release(program);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(paired_trips_are_as_many_as_were_asked_for),
 		cmocka_unit_test(a_stencil_never_copies_its_state),
 		cmocka_unit_test(a_lone_window_is_skipped_unless_it_is_all_inside),
+		cmocka_unit_test(a_large_window_that_moves_is_updated_in_one_pass),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

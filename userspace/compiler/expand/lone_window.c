@@ -5,6 +5,22 @@
  */
 #include "compiler/expand/expand.h"
 
+#define MOST_MOVING 512 /* elements of a window whose place is not known: it takes two passes */
+#define MAX_SEARCHED 256 /* operations, for whether it is known */
+
+/* Whether folding will make a constant of @value. */
+static bool is_known(const struct tsr_value *value, int *budget)
+{
+	const struct tsr_op *op = value->op;
+
+	if (!op || op->region_count || tsr_op_is_effect(op) || --*budget < 0)
+		return false;
+	for (int i = 0; i < op->operand_count; i++)
+		if (!is_known(op->operands[i], budget))
+			return false;
+	return true;
+}
+
 static bool is_listed(struct tsr_ints list, int64_t value)
 {
 	for (int i = 0; i < list.count; i++)
@@ -61,6 +77,9 @@ static bool visit(struct tsr_builder *b, struct tsr_op *op, void *context)
 
 	if (op->code != TSR_OP_SCATTER || op->result_count != 1 || !op->results->type->count ||
 	    !op->operands[2]->type->count || !find_window(op, &sizes))
+		return false;
+	if (op->operands[2]->type->count > MOST_MOVING &&
+	    !is_known(op->operands[1], &(int){ MAX_SEARCHED }))
 		return false;
 	inside = find_starts(b, op, &sizes, starts);
 	old = tsr_make_dynamic_slice(b, op->operands[0], starts, sizes.at);
