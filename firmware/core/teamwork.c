@@ -22,7 +22,7 @@ enum tsr_fw_way tsr_fw_teamwork_choose(struct tsr_fw_teamwork *teamwork)
 	uint64_t wait = 0;
 
 	if (ns[best] > LONGEST_TRIED)
-		return TSR_FW_TOGETHER;
+		return best;
 	if (ns[best] && ns[!best])
 		wait = (uint64_t)(ns[!best] - ns[best]) * MOST_WAIT / ns[best];
 	wait = wait < LEAST_WAIT ? LEAST_WAIT : wait > MOST_WAIT ? MOST_WAIT : wait;
