@@ -201,3 +201,20 @@ def test_a_matrix_too_tall_for_the_instruction_is_still_factored():
 def test_a_spectrum_past_the_limit_is_refused(function):
     with pytest.raises(NotImplementedError, match="at most 16384"):
         jax.jit(function).lower(jax.ShapeDtypeStruct((20000, 20000), "float32"))
+
+
+@pytest.mark.parametrize("batch", [(37,), (128,), (16, 16)])
+def test_large_batches_of_tiny_matrices_agree_with_the_cpu(agree, batch):
+    def solvers(a, b):
+        factor = jax.scipy.linalg.cho_factor(a @ a.mT)
+        return (
+            jax.lax.scan(lambda x, _: (jnp.linalg.solve(a, 9 * x), x), b, length=3),
+            jax.lax.linalg.lu(a[..., ::-1, :]),
+            jnp.linalg.qr(a),
+            jax.scipy.linalg.cho_solve(factor, b),
+            jnp.linalg.eigvalsh(a),
+            jnp.linalg.pinv(a[..., :3]),
+        )
+
+    a = matrix((*batch, 5, 5), np.dtype("float32")) + 9 * np.eye(5, dtype="float32")
+    agree(solvers, a, matrix((*batch, 5, 2), a.dtype), tolerance=1e-4)

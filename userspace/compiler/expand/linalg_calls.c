@@ -88,7 +88,8 @@ static void expand(struct tsr_builder *b, struct tsr_op *op, const struct call *
 {
 	const struct tsr_isa_factor_form *form = tsr_isa_factor_form(call->kind);
 	const char *forms = call->forms + form->inputs;
-	struct tsr_value *in[MAX_VALUES] = { 0 }, *made[MAX_VALUES], *out[MAX_VALUES];
+	struct tsr_value **in = TSR_SCRATCH(b->module, struct tsr_value *, form->inputs);
+	struct tsr_value *made[MAX_VALUES], *out[MAX_VALUES];
 	const struct tsr_ir_type *types[MAX_VALUES];
 	bool turn;
 

@@ -72,11 +72,11 @@ def _explain_factorings(module: Any) -> None:
         rank = rules.batch_rank(op) if op.name == "stablehlo.custom_call" else None
         if rank is None:
             return ir.WalkResult.ADVANCE
-        sizes = list(op.operands[0].type.shape[:rank])
+        batch, sizes = range(rank), list(op.operands[0].type.shape[:rank])
 
         def mapping(value: Any) -> Any:
             own = value.type.shape[rank:]
-            factors = [*range(rank), *range(len(sizes), len(sizes) + len(own))]
+            factors = [*batch, *range(len(sizes), len(sizes) + len(own))]
             sizes.extend(own)
             return sdy.TensorMappingAttr.get([sdy.DimMappingAttr.get([f]) for f in factors])
 
