@@ -31,7 +31,7 @@ enum tsr_isa_factoring {
 	/* Likewise the singular values, falling, and perhaps the left and the right vectors. */
 	TSR_ISA_SVD,
 	/*
-	 * Each column is a system: the diagonals below, on and above the middle, and the right side.
+	 * Each column is a system: the diagonals below, on and above the middle, and a right side.
 	 * Rows are exchanged as by gtsv, and a singular system gives NaN.
 	 */
 	TSR_ISA_TRIDIAGONAL,
@@ -108,7 +108,7 @@ struct tsr_isa_matrices {
 	int64_t sides[2];
 };
 
-/* Whether @count operands agree with @form. Also "k" is at most "n", and for REFLECT that is "h". */
+/* Whether @count operands agree with @form. Also k <= n, and for REFLECT n <= h. */
 static inline bool tsr_isa_factor_agrees(const struct tsr_isa_factor_form *form,
 					 const struct tsr_isa_matrices *operands, int count)
 {
