@@ -2,9 +2,8 @@
 /*
  * The stock engine for a LOOP that deposits.
  *
- * Any two deposits may meet, unless they differ in a dimension whose stride keeps them apart, or
- * are in different columns of a table of rows. The loop is cut along such a dimension into parts,
- * and each phase has a slice of every part.
+ * Any two deposits may meet, unless they differ in a dimension whose stride keeps them apart. The
+ * loop is cut along that one into parts, and each phase has a slice of every part.
  */
 #include "engines/deposit.h"
 
@@ -12,8 +11,6 @@
 
 #define SLICE_COST (4 * TSR_SLICE_COST) /* longer than most, since all threads wait after each */
 #define SHORTEST_ROW 6 /* elements of a window, for lanes to run along it */
-#define NARROWEST_COLUMN 32 /* elements */
-#define MOST_COLUMNS 8
 #define NO_DIM (-1)
 
 struct deposit_plan {
@@ -30,7 +27,6 @@ struct targets {
 	unsigned int count;
 	struct target {
 		const struct tsr_isa_dim *dims;
-		int64_t stride; /* of its positions */
 		int64_t span; /* elements from the first that it can reach to the last */
 	} all[TSR_ISA_MAX_OPERANDS];
 };
@@ -71,7 +67,6 @@ static void find_targets(const struct tsr_task *task, struct targets *targets)
 		view = &task->operands[task->instr->num_inputs + vop->imm];
 		target = &targets->all[targets->count++];
 		*target = (struct target){ tsr_task_dims(task, view),
-					   TSR_TABLE_STRIDE(task->kernel[vop->a].imm),
 					   TSR_TABLE_REACH(task->kernel[vop->a].imm) };
 		for (int d = 0; d < view->rank; d++)
 			if (target->dims[d].size > 1)
@@ -88,20 +83,6 @@ static bool keeps_apart(const struct targets *targets, int d)
 
 		if (dim->size == 1 || dim->size * tsr_magnitude(dim->stride) <= target->span)
 			return false;
-	}
-	return true;
-}
-
-/* Whether dimension @d is a row that no other move can shift along itself. */
-static bool has_columns(const struct targets *targets, int rank, int d)
-{
-	for (const struct target *target = targets->all; target < targets->all + targets->count;
-	     target++) {
-		if (target->dims[d].stride != 1 || target->dims[d].size > target->stride)
-			return false;
-		for (int other = 0; other < rank; other++)
-			if (other != d && target->dims[other].stride % target->stride)
-				return false;
 	}
 	return true;
 }
@@ -159,17 +140,6 @@ static int64_t join_parts(const struct deposit_plan *plan, int64_t count, int64_
 	return tsr_even_piece(count, TSR_SLICE_COST / plan->kernel.cost / each, unit);
 }
 
-/* Whole rows are quicker to walk, so they are cut into few parts, and those are wide. */
-static int64_t share_columns(const struct deposit_plan *plan)
-{
-	int64_t parts = 1;
-
-	while (parts < MOST_COLUMNS && plan->all.lanes / (2 * parts) >= NARROWEST_COLUMN * parts)
-		parts *= 2;
-	return tsr_most(tsr_whole(tsr_pieces(plan->all.lanes, parts), TSR_CHUNK),
-			join_parts(plan, plan->all.lanes, TSR_CHUNK));
-}
-
 static void size_pieces(struct deposit_plan *plan)
 {
 	int64_t capacity = tsr_kernel_capacity(&plan->kernel, TSR_KERNEL_CACHE);
@@ -223,8 +193,6 @@ enum tsr_verdict tsr_engine_deposit(const struct tsr_engines *engines, struct ts
 	else if (apart != NO_DIM)
 		plan->part.lines =
 			plan->all.lines / dims[apart].size * join_parts(plan, dims[apart].size, 1);
-	else if (lanes.rank && has_columns(&targets, task->operands->rank, lanes.dims[0]))
-		plan->part.lanes = share_columns(plan);
 	size_pieces(plan);
 	tsr_kernel_fit(&plan->kernel, plan->tile.lines, plan->tile.lanes);
 

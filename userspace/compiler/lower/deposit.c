@@ -15,7 +15,6 @@
 #define LEAST_SHARE 8192 /* updates for a copy */
 #define UPDATES_FOR_MORE 16 /* for each element of each copy, if there are over two */
 #define LEAST_WIDENED 256 /* updates */
-#define WIDE_ROW 64 /* elements */
 #define GAP 32 /* elements between copies, which keeps them off each other's cache lines */
 
 struct deposit {
@@ -25,11 +24,11 @@ struct deposit {
 	struct tsr_positions positions;
 };
 
-/* Threads can share a dimension whose stride keeps all else apart, or the columns of wide rows. */
+/* Threads can share a dimension whose stride keeps all else apart. */
 static int64_t count_parts(const struct deposit *d)
 {
 	const struct tsr_view *windows = &d->windows;
-	int64_t span = windows->reach, parts = 1;
+	int64_t span = windows->reach;
 
 	for (int i = 0; i < windows->rank; i++)
 		span += (windows->dims[i].size - 1) * windows->dims[i].stride;
@@ -38,10 +37,8 @@ static int64_t count_parts(const struct deposit *d)
 
 		if (dim->size > 1 && dim->size * dim->stride > span)
 			return dim->size;
-		if (dim->stride == 1 && dim->size >= WIDE_ROW && dim->size <= d->positions.stride)
-			parts = 2;
 	}
-	return parts;
+	return 1;
 }
 
 static void add_deposits(struct tsr_lowering *l, const struct deposit *d)

@@ -246,7 +246,9 @@ static bool suits_deposits(const struct tsr_step *earlier, const struct tsr_step
 
 	if (deposits(earlier) == deposits(later))
 		return earlier->parts == later->parts;
-	if (looks_up(earlier) || looks_up(later))
+	/* A lookup costs more than its weight, and any work is much beside depositing a row. */
+	if (looks_up(earlier) || looks_up(later) ||
+	    (later->parts == 1 && tsr_view_distinct(domain_of(later)) >= SHORT_ROW))
 		weight += WEIGHT_OF_PART;
 	return tsr_view_count(domain_of(later)) <= ONE_THREAD ||
 	       (int64_t)(weight / WEIGHT_OF_PART) < earlier->parts + later->parts;
