@@ -121,9 +121,12 @@ INLINE void look_up_line(char *to, const char *table, int64_t stride, const char
 /* Up to four adjacent words, and nothing past them. */
 INLINE q32 load_words(const char *at, int count)
 {
+	uint64_t first;
+
 	if (count == 4)
 		return *(const q32 *)at;
-	return (q32)(q64){ *(const uint64_t *)at, count == 3 ? *(const uint32_t *)(at + 8) : 0 };
+	memcpy(&first, at, sizeof(first));
+	return (q32)(q64){ first, count == 3 ? ((const uint32_t *)at)[2] : 0 };
 }
 
 /* Reads @count adjacent words at each of @lanes positions, and turns them into as many lines. */

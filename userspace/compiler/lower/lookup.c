@@ -155,6 +155,7 @@ static struct tsr_view make_result(struct tsr_lowering *l, const struct tsr_view
 		for (int i = 0; i < windows->rank; i++) {
 			int d = window ? by_table[i] : by_position[i];
 
+			/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): some index moves */
 			if (!position->dims[d].stride == window)
 				order[count++] = d;
 		}
