@@ -4,10 +4,14 @@
 
 #include "core/exchange.h"
 #include "core/program.h"
+#include "engines/count.h"
 #include "engines/routine/routine.h"
 
 /* What an instruction costs whatever it does, so that an empty loop also spends its budget. */
 #define INSTRUCTION_OVERHEAD 10
+
+/* A routine may run for this many times what it takes to enter and leave, even past the budget. */
+#define LEAST_VISIT 4
 
 static struct tsr_fw_channel *channel_of(const struct tsr_fw_run *run,
 					 const struct tsr_isa_instr *instr)
@@ -129,9 +133,16 @@ static enum tsr_fw_outcome run_routine(struct tsr_fw_run *run, struct tsr_fw_bud
 {
 	enum tsr_fw_outcome outcome = TSR_FW_DONE;
 	struct tsr_stage stage;
+	int64_t loan;
 
-	if (!tsr_fw_spend(budget, routine->cost))
+	if (budget->left <= 0 ||
+	    (budget->strict &&
+	     routine->overhead + routine->costs[routine->end - routine->first] > budget->left))
 		return TSR_FW_YIELDED;
+	loan = budget->strict ?
+		       0 :
+		       tsr_most(LEAST_VISIT * (int64_t)routine->overhead - budget->left, 0);
+	budget->left += loan;
 	stage = (struct tsr_stage){ .registers = budget->scratch + TSR_ENGINE_SCRATCH_SIZE,
 				    .bindings = run->bindings };
 	tsr_routine_enter(routine, &stage);
@@ -146,6 +157,7 @@ static enum tsr_fw_outcome run_routine(struct tsr_fw_run *run, struct tsr_fw_bud
 	} while (outcome == TSR_FW_DONE && budget->left > 0 && run->pc >= routine->first &&
 		 run->pc < routine->end);
 	tsr_routine_leave(routine, &stage);
+	budget->left -= loan + routine->overhead;
 	return outcome;
 }
 

@@ -5,6 +5,7 @@
 #include "core/verify.h"
 #include "engines/count.h"
 #include "engines/routine/routine.h"
+#include "engines/stock.h"
 #include "engines/types.h"
 
 /* One call of tsr_fw_program_prepare() gets through about this many bytes of code. */
@@ -27,6 +28,9 @@ static enum tsr_verdict plan_instr(const struct tsr_engines *engines, struct tsr
 		tsr_planner *plan = engines->plan[task->instr->op];
 		enum tsr_verdict verdict = plan ? plan(engines, task, job) : TSR_DECLINED;
 
+		/* A port's planner may have started from a stock job, but it is the port's now. */
+		if (plan != tsr_engine_loop && plan != tsr_engine_copy)
+			job->simd = NULL;
 		if (verdict == TSR_PLANNED && task->workspace_size > TSR_ISA_MAX_EXTENT)
 			return TSR_PLAN_TOO_LARGE;
 		if (verdict != TSR_DECLINED)

@@ -7,10 +7,14 @@
 #ifndef TSR_ENGINES_ROUTINE_ACTION_H
 #define TSR_ENGINES_ROUTINE_ACTION_H
 
+#include "engines/engine.h"
 #include "engines/simd.h"
 
 /* The bytes in the widest vector. Actions read and write registers in such steps. */
 #define TSR_WIDEST_VECTOR 64
+
+/* The registers below this serve one instruction after another. The first is never used. */
+#define TSR_FIRST_KEPT ((uint32_t)TSR_ROUTINE_REGISTERS / 4)
 
 /* A kind that is marked with a star has a pointer in register a, and one with two, in @to. */
 enum tsr_action_kind {
@@ -28,7 +32,7 @@ enum tsr_action_kind {
 	TSR_ACT_PUT, /* ** */
 	TSR_ACT_AIM, /* * gives the pointer itself */
 
-	/* To instruction b, which is c actions on, or else elsewhere. That costs d nanoseconds. */
+	/* To instruction b, which is c actions on, or else elsewhere. That is charged d nanoseconds. */
 	TSR_ACT_JUMP,
 	TSR_ACT_BRANCH, /* unless the byte in register a is set */
 	/* Each of these does the work of the next too. The form is the size of their integers. */

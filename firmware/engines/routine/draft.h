@@ -10,9 +10,6 @@
 #include "engines/routine/action.h"
 #include "engines/routine/cells.h"
 
-/* The registers below this serve one instruction after another. The first is never used. */
-#define TSR_FIRST_KEPT ((uint32_t)TSR_ROUTINE_REGISTERS / 4)
-
 #define TSR_ACTION_NS 2
 #define TSR_MASK_ALL UINT16_MAX
 

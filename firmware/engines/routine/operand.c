@@ -179,8 +179,8 @@ static uint32_t aim(const struct tsr_routine_operand *operand, struct tsr_draft 
 static void list_lanes(const struct tsr_routine_operand *operand, int32_t *offsets, int32_t count)
 {
 	for (int32_t i = 0; i < count; i++)
-		offsets[i] = i < operand->domain->lanes ? (int32_t)offset_along(operand, LANES, i) :
-							  offsets[i - 1];
+		offsets[i] = (int32_t)offset_along(operand, LANES,
+						   tsr_least(i, operand->domain->lanes - 1));
 }
 
 /* The same for each element of the registers that the value takes. Returns how many those are. */
@@ -257,7 +257,8 @@ static bool load_by_shuffles(const struct tsr_routine_operand *operand, struct t
 static void load_by_table(const struct tsr_routine_operand *operand, struct tsr_draft *draft,
 			  uint32_t to)
 {
-	int32_t offsets[TSR_ROUTINE_ELEMENTS], count = list_elements(operand, offsets), *data;
+	int32_t offsets[TSR_ROUTINE_ELEMENTS] = { 0 }, count = list_elements(operand, offsets),
+		*data;
 	struct tsr_action action = { TSR_ACT_PICK, .bytes = operand->size, .to = to, .b = count };
 
 	if (operand->view->binding == TSR_ISA_IOTA) {

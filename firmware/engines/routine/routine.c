@@ -24,7 +24,9 @@ struct range {
 	size_t node_room;
 	bool *translated; /* from @first */
 	uint32_t *starts; /* the same, and one more */
-	int64_t *costs; /* of all before each */
+	uint32_t *costs; /* the same */
+	uint32_t temporary_size;
+	bool crowded; /* an instruction ran out of registers, and is now a guest */
 	struct tsr_draft draft;
 };
 
@@ -137,6 +139,12 @@ static void add_instr(struct range *range, uint32_t pc)
 	} else {
 		tsr_translate(draft, &task);
 	}
+	range->temporary_size =
+		tsr_most(range->temporary_size, draft->strands[false].next_register);
+	if (draft->full && !jumps(task.instr)) {
+		range->translated[pc - range->first] = draft->full = false;
+		range->crowded = true;
+	}
 }
 
 /* The steady actions are the first @steady_count. Returns the first of those that leave. */
@@ -157,7 +165,10 @@ static uint32_t write_actions(struct range *range, uint32_t first_register, uint
 			add_instr(range, range->first + i);
 	}
 	add_exit(draft, true, 0);
-	add_exit(draft, false, range->end);
+	tsr_draft_add(draft, false,
+		      (struct tsr_action){ TSR_ACT_JUMP, .b = range->end,
+					   .d = (int32_t)range->costs[count] },
+		      0);
 	leaving = body->next_action;
 	add_transfers(draft, TSR_ACT_EXPORT);
 	add_exit(draft, false, 0);
@@ -174,7 +185,6 @@ static void promote(struct tsr_action *action, uint8_t narrow, uint8_t wide, uin
 	}
 }
 
-/* A jump back pays for all that it may repeat. */
 static void link_jumps(const struct range *range)
 {
 	struct tsr_action *actions = range->draft.actions;
@@ -188,29 +198,51 @@ static void link_jumps(const struct range *range)
 			continue;
 		if (jump->kind == TSR_ACT_BRANCH && jump[-1].to == jump->a)
 			promote(jump - 1, TSR_FORM_LT_S32, TSR_FORM_LT_S64, TSR_ACT_TEST);
+		jump->d = (int32_t)range->costs[i + 1];
 		if (instr->target < range->first || instr->target >= range->end)
 			continue;
 		jump->c = (int32_t)(&actions[range->starts[target]] - jump);
-		jump->d = (int32_t)tsr_most(range->costs[i + 1] - range->costs[target], 0);
+		jump->d -= (int32_t)range->costs[target];
 		if (jump->kind == TSR_ACT_JUMP && jump[jump->c].kind == TSR_ACT_TEST)
 			promote(jump - 1, TSR_FORM_ADD_U32, TSR_FORM_ADD_U64, TSR_ACT_COUNT);
 	}
+}
+
+/* Finds the cells, and the size of the rest. Returns the first register after the cells. */
+static uint32_t measure(struct range *range)
+{
+	struct tsr_draft *draft = &range->draft;
+	uint32_t first_register;
+
+	draft->cells.count = 0;
+	for (uint32_t pc = range->first; pc < range->end; pc++) {
+		struct tsr_task task = task_at(range->maker->code, pc);
+
+		tsr_cells_add(&draft->cells, &task, !range->translated[pc - range->first]);
+	}
+	first_register = tsr_cells_settle(&draft->cells, TSR_FIRST_KEPT);
+	range->crowded = draft->full = false;
+	range->temporary_size = 0;
+	write_actions(range, first_register, 0);
+	return first_register;
 }
 
 static void write_routine(struct range *range)
 {
 	struct tsr_routine_maker *maker = range->maker;
 	struct tsr_draft *draft = &range->draft;
-	uint32_t first_register = tsr_cells_settle(&draft->cells, TSR_FIRST_KEPT), steady, leaving;
+	uint32_t first_register = measure(range), steady, leaving;
 	size_t count = range->end - range->first, actions, size;
 	struct tsr_routine *routine;
 
-	write_actions(range, first_register, 0);
+	if (range->crowded)
+		first_register = measure(range);
 	steady = draft->strands[true].next_action;
 	actions = steady + draft->strands[false].next_action;
 	size = sizeof(*routine) + actions * sizeof(*draft->actions) + draft->data_size +
-	       (count + 1) * sizeof(*range->starts);
-	if (draft->full || tsr_fw_arena_total_after(maker->arena, size) > maker->arena_limit)
+	       2 * (count + 1) * sizeof(uint32_t);
+	if (draft->full || range->crowded ||
+	    tsr_fw_arena_total_after(maker->arena, size) > maker->arena_limit)
 		return;
 	routine = tsr_fw_arena_alloc(maker->arena, size);
 	if (!routine)
@@ -218,6 +250,7 @@ static void write_routine(struct range *range)
 	draft->actions = (void *)(routine + 1);
 	draft->data = (void *)(draft->actions + actions);
 	range->starts = (void *)(draft->data + draft->data_size);
+	range->costs = range->starts + count + 1;
 	leaving = write_actions(range, first_register, steady);
 	link_jumps(range);
 	*routine = (struct tsr_routine){
@@ -225,10 +258,15 @@ static void write_routine(struct range *range)
 		.actions = draft->actions,
 		.leaving = draft->actions + leaving,
 		.starts = range->starts,
+		.costs = range->costs,
 		.data = draft->data,
 		.first = range->first,
 		.end = range->end,
-		.cost = draft->strands[true].cost + draft->strands[false].cost,
+		.overhead = draft->strands[true].cost + draft->strands[false].cost -
+			    range->costs[count],
+		.temporary_size = range->temporary_size + TSR_SHUFFLE_WINDOW,
+		.kept_size =
+			draft->strands[true].next_register + TSR_SHUFFLE_WINDOW - TSR_FIRST_KEPT,
 	};
 	for (size_t i = 0; i < count; i++)
 		maker->routines[range->first + i] = range->translated[i] ? routine : NULL;
@@ -246,7 +284,7 @@ uint32_t tsr_routine_make_next(struct tsr_routine_maker *maker)
 		return range.items + 1;
 	count = range.end - range.first + 1;
 	draft->nodes = heap->alloc(heap, range.node_room + range.items * sizeof(struct tsr_cell) +
-						 count * (sizeof(int64_t) + sizeof(uint32_t) + 1));
+						 count * (2 * sizeof(uint32_t) + 1));
 	if (!draft->nodes) {
 		maker->arena->failed = true;
 		return 0;
@@ -255,12 +293,8 @@ uint32_t tsr_routine_make_next(struct tsr_routine_maker *maker)
 	range.costs = (void *)(draft->cells.list + range.items);
 	range.starts = (void *)(range.costs + count);
 	range.translated = (void *)(range.starts + count);
-	for (uint32_t pc = range.first; pc < range.end; pc++) {
-		struct tsr_task task = task_at(maker->code, pc);
-
+	for (uint32_t pc = range.first; pc < range.end; pc++)
 		range.translated[pc - range.first] = role_of(maker, pc) == TRANSLATED;
-		tsr_cells_add(&draft->cells, &task, !range.translated[pc - range.first]);
-	}
 	write_routine(&range);
 	heap->free(heap, draft->nodes);
 	return range.items;

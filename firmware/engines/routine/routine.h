@@ -7,6 +7,8 @@
 #ifndef TSR_ENGINES_ROUTINE_ROUTINE_H
 #define TSR_ENGINES_ROUTINE_ROUTINE_H
 
+#include <string.h>
+
 #include "engines/routine/action.h"
 #include "engines/table.h"
 
@@ -19,10 +21,13 @@ struct tsr_routine {
 	const struct tsr_action *actions; /* the first enter it */
 	const struct tsr_action *leaving;
 	const uint32_t *starts; /* the action for each instruction */
+	const uint32_t *costs; /* nanoseconds for all that come before each */
 	const char *data;
 	uint32_t first; /* instruction */
 	uint32_t end;
-	uint32_t cost; /* nanoseconds, with no jump back */
+	uint32_t overhead; /* nanoseconds to enter and leave */
+	uint32_t temporary_size; /* of the registers that it uses from the first, */
+	uint32_t kept_size; /* and from TSR_FIRST_KEPT */
 };
 
 /* Verified and planned code, in which routines are made from the end to the start. */
@@ -43,17 +48,27 @@ struct tsr_routine_maker {
  */
 uint32_t tsr_routine_make_next(struct tsr_routine_maker *maker);
 
+/* Clears its registers first, so that not even their padding has another context's data. */
 static inline void tsr_routine_enter(const struct tsr_routine *routine, struct tsr_stage *stage)
 {
+	memset(stage->registers, 0, routine->temporary_size);
+	memset(stage->registers + TSR_FIRST_KEPT, 0, routine->kept_size);
 	stage->data = routine->data;
 	routine->simd->act(routine->actions, stage);
 }
 
-/* Goes on from instruction @pc as far as it can, and returns the next. */
+/*
+ * Goes on from instruction @pc as far as it can, and returns the next. The time is charged by the
+ * places where it starts and stops, and each jump makes up for the distance that it goes.
+ */
 static inline uint32_t tsr_routine_run(const struct tsr_routine *routine, struct tsr_stage *stage,
 				       uint32_t pc)
 {
-	return routine->simd->act(routine->actions + routine->starts[pc - routine->first], stage);
+	stage->left += routine->costs[pc - routine->first];
+	pc = routine->simd->act(routine->actions + routine->starts[pc - routine->first], stage);
+	if (pc >= routine->first && pc < routine->end)
+		stage->left -= routine->costs[pc - routine->first];
+	return pc;
 }
 
 static inline void tsr_routine_leave(const struct tsr_routine *routine, struct tsr_stage *stage)

@@ -11,6 +11,7 @@
 #define MOST_SCATTERED 512 /* elements: with more, an engine's moves are quicker than a table */
 #define SPARE_SLOTS 64
 #define CALL_NS 8
+#define ELEMENTS_IN_NS 4
 #define SLOW_ELEMENT_NS 25
 
 struct translation {
@@ -153,8 +154,7 @@ static void schedule(struct translation *t)
 					     t->store_before[i];
 		t->next_store[i] = nodes[before].first_store;
 		nodes[before].first_store = i + 1;
-		if (!node->at)
-			node->last_use = tsr_most(node->last_use, before);
+		node->last_use = tsr_most(node->last_use, before);
 	}
 }
 
@@ -208,6 +208,7 @@ static void add_call(struct translation *t, struct tsr_node *node)
 {
 	const struct tsr_domain *domain = &t->domain;
 	struct tsr_call call = { node->map, tsr_height(domain, node->varies), .lanes = 1 }, *data;
+	int64_t elements;
 	int32_t at;
 
 	if (node->varies & TSR_ALONG_LANES)
@@ -216,6 +217,7 @@ static void add_call(struct translation *t, struct tsr_node *node)
 		call.lanes = domain->lanes;
 	else if (node->code == TSR_VOP_REDUCE)
 		call.lines = domain->lines;
+	elements = (int64_t)call.lines * call.lanes;
 	call.grids[0] = grid_of(t, node);
 	for (int i = 0; i < 3; i++)
 		call.grids[i + 1] =
@@ -223,9 +225,9 @@ static void add_call(struct translation *t, struct tsr_node *node)
 	data = tsr_draft_data(t->draft, sizeof(call), &at);
 	if (data)
 		*data = call;
-	tsr_draft_add(t->draft, node->steady, (struct tsr_action){ TSR_ACT_CALL, .a = at },
-		      CALL_NS + (int64_t)call.lines * call.lanes *
-					(node->slow ? SLOW_ELEMENT_NS : 1));
+	tsr_draft_add(
+		t->draft, node->steady, (struct tsr_action){ TSR_ACT_CALL, .a = at },
+		CALL_NS + (node->slow ? elements * SLOW_ELEMENT_NS : elements / ELEMENTS_IN_NS));
 }
 
 static void add_arithmetic(struct translation *t, const struct tsr_node *node)
@@ -305,13 +307,11 @@ static void join_bytes(struct translation *t)
 
 void tsr_translate(struct tsr_draft *draft, const struct tsr_task *task)
 {
-	struct translation state, *t = &state;
+	struct translation state = { .draft = draft }, *t = &state;
 	int64_t widest = 4;
 
-	t->draft = draft;
 	t->num_inputs = task->instr->num_inputs;
 	t->num_operands = t->num_inputs + task->instr->num_outputs;
-	t->num_spare = 0;
 	find_domain(&t->domain, task);
 	for (uint32_t i = 0; i < t->num_operands; i++) {
 		tsr_operand_init(&t->operands[i], task, &t->domain, &task->operands[i]);

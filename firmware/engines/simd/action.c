@@ -20,7 +20,7 @@ typedef double f64 ANYWHERE;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these take types */
 #define REGISTER(type, offset) (*(type *)(r + (offset)))
-#define SCALAR(type, field, number) REGISTER(type, act->field)
+#define SCALAR(type, field, number) REGISTER(type, action->field)
 #define PART(type, field, number) REGISTER(type, act->field + (i & masks[number]))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -54,28 +54,28 @@ typedef double f64 ANYWHERE;
 #define TERMS(X, type) TERMS_BY(X, type, MUL) TERMS_BY(X, type, ADD) TERMS_BY(X, type, SUB)
 /* clang-format on */
 
-#define SCALAR_TERM(type, left, join, right)                                     \
-	case TSR_TERM(TSR_TERM_##left, TSR_TERM_##join, TSR_TERM_##right):       \
-		REGISTER(type, act->to) = TERM(SCALAR, type, left, join, right); \
+#define SCALAR_TERM(type, left, join, right)                                        \
+	case TSR_TERM(TSR_TERM_##left, TSR_TERM_##join, TSR_TERM_##right):          \
+		REGISTER(type, action->to) = TERM(SCALAR, type, left, join, right); \
 		return;
 #define VECTOR_TERM(type, left, join, right)                               \
 	case TSR_TERM(TSR_TERM_##left, TSR_TERM_##join, TSR_TERM_##right): \
 		EACH_VECTOR(type, TERM(PART, type, left, join, right));    \
 		return;
-#define TERM_FUNCTION(name, X, type, parameter)                       \
-	INLINE void name(const struct tsr_action *parameter, char *r) \
-	{                                                             \
-		switch (parameter->form) {                            \
-			TERMS(X, type)                                \
-		default:                                              \
-			__builtin_unreachable();                      \
-		}                                                     \
+#define TERM_FUNCTION(name, X, type)                               \
+	INLINE void name(const struct tsr_action *action, char *r) \
+	{                                                          \
+		switch (action->form) {                            \
+			TERMS(X, type)                             \
+		default:                                           \
+			__builtin_unreachable();                   \
+		}                                                  \
 	}
 
-TERM_FUNCTION(term_f32, SCALAR_TERM, f32, act)
-TERM_FUNCTION(term_f64, SCALAR_TERM, f64, act)
-TERM_FUNCTION(terms_f32, VECTOR_TERM, vf32, action)
-TERM_FUNCTION(terms_f64, VECTOR_TERM, vf64, action)
+TERM_FUNCTION(term_f32, SCALAR_TERM, f32)
+TERM_FUNCTION(term_f64, SCALAR_TERM, f64)
+TERM_FUNCTION(terms_f32, VECTOR_TERM, vf32)
+TERM_FUNCTION(terms_f64, VECTOR_TERM, vf64)
 
 #define FORM(code, T, t, result, expression)                                                \
 	case TSR_FORM_##code##_##T: {                                                       \

@@ -9,6 +9,7 @@
 #include "rig.h"
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): this is the text of a program */
 #define COUNTED(from, to, body) TEXT(                                               \
 	func.func @main(%xs: T<2x12xi32>) -> T<2xi32> {                                         \
 		%first = $constant dense<from> : T<i32> %limit = $constant dense<to> : T<i32> \
@@ -21,6 +22,7 @@
 			%grown = $multiply %s, %three : T<2xi32> %t = $add %grown, %y : T<2xi32> \
 			%j = $add %i, %one : T<i32> $return %j, %t : T<i32>, T<2xi32> }         \
 		return %r : T<2xi32> })
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Scrambles column %at of %xs, and the counter. Nothing else in these programs counts bits. */
 #define MIXED TEXT(                                                                             \

@@ -394,6 +394,28 @@ static void the_size_of_the_code_bounds_that_of_the_plans(void **state)
 	}
 }
 
+/* Each copy of this instruction needs a table that is a hundred times its size. */
+static void routines_that_would_pass_that_bound_are_left_out(void **state)
+{
+	const struct shape shape = { 1, { 500 } };
+	const uint32_t copies = 5000;
+	struct tsr_fw_program *program;
+	struct tsr_hw_fault fault;
+	size_t size;
+	void *code;
+
+	r = rig_start(TSR_ISA_COPY, 0);
+	rig_input(r, TSR_ISA_U8, &shape, LAYOUT_DENSE)->offset = shape.sizes[0] - 1;
+	r->dims[0].stride = -1;
+	rig_output(r, TSR_ISA_U8, &shape, LAYOUT_DENSE);
+	code = rig_loop_code(r, copies, &size);
+	program = load_whole(&rig_heap, rig_engines(0), code, size, &fault);
+	assert_non_null(program);
+	assert_non_null(program->routines[copies]);
+	assert_null(program->routines[copies / 3]);
+	tsr_fw_program_free(&rig_heap, program);
+}
+
 static void no_slice_is_long_whatever_the_shapes(void **state)
 {
 	for (int op = TSR_ISA_COPY; op < TSR_ISA_NUM_OPS; op++) {
@@ -447,7 +469,7 @@ static void any_allocation_may_fail_and_nothing_leaks(void **state)
 			struct meagre_heap meagre = { { meagre_alloc, meagre_free }, allowed, 1 };
 			struct tsr_hw_fault fault = { 0 };
 			size_t size;
-			void *code = rig_code(sound(op), 20, &size);
+			void *code = rig_loop_code(sound(op), 20, &size);
 
 			program = load_whole(&meagre.heap, rig_engines(0), code, size, &fault);
 			assert_int_equal(fault.status,
@@ -540,6 +562,7 @@ int main(void)
 		cmocka_unit_test(what_is_past_a_limit_is_refused),
 		cmocka_unit_test(a_kernel_cannot_be_shared_without_end),
 		cmocka_unit_test(the_size_of_the_code_bounds_that_of_the_plans),
+		cmocka_unit_test(routines_that_would_pass_that_bound_are_left_out),
 		cmocka_unit_test(no_slice_is_long_whatever_the_shapes),
 		cmocka_unit_test(any_allocation_may_fail_and_nothing_leaks),
 		cmocka_unit_test(a_port_takes_what_it_wants_and_leaves_the_rest),

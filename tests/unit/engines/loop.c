@@ -206,6 +206,35 @@ static void routines_round_and_sum_as_the_engine_does(void **state)
 	assert_true(translated > 800);
 }
 
+/* The scalar feeds early work, and is stored over an input that later work still reads. */
+static void a_repeated_scalar_lasts_until_it_is_stored(void **state)
+{
+	for (int64_t lanes = 2; lanes < 100; lanes += 7) {
+		struct rig *rig = rig_start(TSR_ISA_LOOP, lanes);
+		struct shape shape = { 1, { lanes } };
+		struct tsr_isa_view *scalar = rig_input(rig, TSR_ISA_F32, &shape, LAYOUT_DENSE);
+		struct tsr_isa_view *vector = rig_input(rig, TSR_ISA_F32, &shape, LAYOUT_DENSE);
+		int value;
+
+		rig->instr.ranks[0] = 1;
+		flatten_row(rig, scalar);
+		rig_in_place(rig, vector);
+		rig_in_place(rig, scalar);
+		rig_output(rig, TSR_ISA_F32, &shape, LAYOUT_DENSE);
+		rig_take(rig, TSR_ISA_F32, 0);
+		rig_take(rig, TSR_ISA_F32, 1);
+		rig_binary(rig, TSR_VOP_ADD, 0, rig_constant(rig, TSR_ISA_F32, 10));
+		value = rig_binary(rig, TSR_VOP_MIN, 1, 3);
+		for (int i = 0; i < 4; i++)
+			value = rig_binary(rig, i % 2 ? TSR_VOP_MIN : TSR_VOP_MAX, value, 1);
+		rig_give(rig, 3, 0);
+		rig_give(rig, 3, 1);
+		rig_give(rig, value, 2);
+		rig_check(rig);
+		assert_true(rig->by_routine);
+	}
+}
+
 /* A routine has one action for a rotation and an XOR, and one for an index that may be negative. */
 static void joined_operations_on_words_match_the_reference(void **state)
 {
@@ -383,6 +412,7 @@ int main(void)
 		cmocka_unit_test(long_kernels_match_the_reference),
 		cmocka_unit_test(fused_operations_round_as_they_would_apart),
 		cmocka_unit_test(routines_round_and_sum_as_the_engine_does),
+		cmocka_unit_test(a_repeated_scalar_lasts_until_it_is_stored),
 		cmocka_unit_test(joined_operations_on_words_match_the_reference),
 		cmocka_unit_test(rotations_take_any_counts),
 		cmocka_unit_test(chains_of_any_length_work_in_place),

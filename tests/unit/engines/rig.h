@@ -85,6 +85,8 @@ void rig_give(struct rig *rig, int value, int output);
 extern struct tsr_fw_heap rig_heap;
 /* With the instruction @copies times over. */
 void *rig_code(struct rig *rig, uint32_t copies, size_t *size);
+/* The same, and then a jump back to the first. */
+void *rig_loop_code(struct rig *rig, uint32_t copies, size_t *size);
 struct tsr_fw_program *rig_load(struct rig *rig, const struct tsr_engines *engines,
 				struct tsr_hw_fault *fault);
 

@@ -140,15 +140,23 @@ void rig_run(struct rig *rig, const struct tsr_engines *engines, bool shuffled)
 	tsr_fw_program_free(&rig_heap, program);
 }
 
+void *rig_loop_code(struct rig *rig, uint32_t copies, size_t *size)
+{
+	char *code = rig_code(rig, copies + 1, size);
+	struct tsr_isa_instr *instrs = (void *)(code + sizeof(rig->header) +
+						rig->header.num_bindings * sizeof(*rig->bindings));
+
+	instrs[copies] = (struct tsr_isa_instr){ .op = TSR_ISA_JUMP };
+	return code;
+}
+
 struct tsr_fw_program *rig_load_routine(struct rig *rig, const struct tsr_engines *engines)
 {
-	size_t size,
-		first = sizeof(rig->header) + rig->header.num_bindings * sizeof(*rig->bindings);
-	char *code = rig_code(rig, 2, &size);
+	size_t size;
+	void *code = rig_loop_code(rig, 1, &size);
 	struct tsr_fw_program *program;
 	struct tsr_hw_fault fault;
 
-	((struct tsr_isa_instr *)(code + first))[1] = (struct tsr_isa_instr){ .op = TSR_ISA_JUMP };
 	program = load_whole(&rig_heap, engines, code, size, &fault);
 	assert_int_equal(fault.status, TSR_HW_OK);
 	if (program->routines[0])

@@ -33,6 +33,7 @@ struct fact {
 	bool lifted; /* it is made ahead */
 	bool read; /* and the loop reads that */
 	int weight; /* of the work that leads to it, up to LEAST_WEIGHT */
+	int dim; /* that a dynamic_slice scans */
 	int source; /* the part of the state that it depends on, counted from 1; or SEVERAL */
 	bool feeds; /* the next value of a part that is followed */
 	uint32_t uses_gone;
@@ -207,6 +208,7 @@ static void find_fact(const struct ahead *a, const struct tsr_op *op, struct fac
 	*fact = (struct fact){ .foreseen = can_lift(a, op), .weight = weight_of(op) };
 	if (!fact->foreseen)
 		return;
+	fact->dim = op->code == TSR_OP_DYNAMIC_SLICE ? scanned_dim(a, op) : 0;
 	find_line(a, op, fact);
 	for (int i = 0; i < op->operand_count; i++)
 		if (fact_of(a, op->operands[i]))
@@ -320,7 +322,7 @@ static struct tsr_value *lift_scan(const struct ahead *a, struct tsr_builder *b,
 				   const struct tsr_op *op)
 {
 	const struct tsr_ir_type *type = with_trips(a, b, op->results->type);
-	int dim = scanned_dim(a, op), rank = op->results->type->rank;
+	int dim = a->facts[op->results->id].dim, rank = op->results->type->rank;
 	const struct fact *line = line_of(a, op->operands[1 + dim]);
 	struct tsr_value *all = tsr_make_range(b, op->operands[0], dim, lowest(a, line),
 					       lowest(a, line) + a->counting.trips);
