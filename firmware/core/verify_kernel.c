@@ -107,6 +107,15 @@ static int verify_access(const struct tsr_isa_tables *code, const struct tsr_isa
 	return verify_table(code, *views, vops[vop->a].imm);
 }
 
+/* A deposit is no value: only an output takes it, and nothing takes that output. */
+static bool may_use(const struct tsr_isa_vop *vops, const struct tsr_isa_vop *user,
+		    const struct tsr_isa_vop *operand)
+{
+	if (operand->code == TSR_VOP_OUTPUT)
+		return vops[operand->a].code != TSR_VOP_DEPOSIT;
+	return operand->code != TSR_VOP_DEPOSIT || user->code == TSR_VOP_OUTPUT;
+}
+
 int tsr_fw_verify_kernel(const struct tsr_isa_tables *code, const struct tsr_isa_instr *instr,
 			 const struct tsr_fw_signature *signature)
 {
@@ -129,8 +138,7 @@ int tsr_fw_verify_kernel(const struct tsr_isa_tables *code, const struct tsr_isa
 		for (unsigned int j = 0; j < tsr_vop_arity(vop->code); j++) {
 			unsigned int operand = tsr_vop_operand(vop, j);
 
-			if (operand >= i ||
-			    (vops[operand].code == TSR_VOP_DEPOSIT && vop->code != TSR_VOP_OUTPUT))
+			if (operand >= i || !may_use(vops, vop, &vops[operand]))
 				return TSR_ISA_FLAW_KERNEL;
 			for (unsigned int rest = j; rest < sizeof(of); rest++)
 				of[rest] = vops[operand].type;

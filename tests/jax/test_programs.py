@@ -110,3 +110,9 @@ def test_operations_run_eagerly_on_the_default_device():
     result = (jnp.arange(6.0).reshape(2, 3) + 1).sum(0)
     assert result.devices() == {jax.devices("tessera")[0]}
     assert result.tolist() == [5, 7, 9]
+
+
+@pytest.mark.parametrize("dtype", [jnp.float32, jnp.bfloat16])
+def test_a_scatter_that_multiplies_starts_from_its_operand(agree, dtype):
+    places = np.random.default_rng(0).integers(10, size=40000, dtype=np.int32)
+    agree(lambda x, at: x.at[at].mul(2), np.zeros(10, dtype), places)

@@ -342,7 +342,8 @@ enum tsr_isa_vop_code {
 	/*
 	 * Only in a LOOP with no row, and only as what an OUTPUT of a vector type gives: combines a
 	 * into the element that lies b * stride positions past the one in hand, unless S32 b is
-	 * outside 0..limit. imm is a TSR_TABLE(), with an operation as for REDUCE.
+	 * outside 0..limit. imm is a TSR_TABLE(), with an operation as for REDUCE. Nothing may use
+	 * that OUTPUT.
 	 */
 	TSR_VOP_DEPOSIT,
 	TSR_VOP_NUM_CODES,

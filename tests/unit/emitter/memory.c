@@ -23,6 +23,14 @@ static const char reversing[] = LOOP("3xi32", TEXT(
 	" %h = $dynamic_update_slice %x, %q, %i : (T<" length "xi32>, T<1xi32>, T<i32>) -> T<" length "xi32>" \
 	" %y = $dynamic_update_slice %h, %p, %j : (T<" length "xi32>, T<1xi32>, T<i32>) -> T<" length "xi32>")
 
+static const char read_across_a_branch[] = LOOP("1000000xi32", TEXT(
+	%p = $dynamic_slice %x, %i, sizes = [1] : (T<1000000xi32>, T<i32>) -> T<1xi32>
+	%h = "$case"(%i) ({ $return %x : T<1000000xi32> }, {
+		%u = $reshape %j : (T<i32>) -> T<1xi32>
+		%w = $dynamic_update_slice %x, %u, %i : (T<1000000xi32>, T<1xi32>, T<i32>) -> T<1000000xi32>
+		$return %w : T<1000000xi32> }) : (T<i32>) -> T<1000000xi32>
+	%y = $dynamic_update_slice %h, %p, %j : (T<1000000xi32>, T<1xi32>, T<i32>) -> T<1000000xi32>));
+
 static const char counting[] = LOOP("100000xi32", TEXT(
 	%y = "$scatter"(%x, %i, %one) ({ ^bb0(%p: T<i32>, %q: T<i32>):
 		%s = $add %p, %q : T<i32>
@@ -213,7 +221,7 @@ static void dead_memory_serves_again(void **state)
 static void no_pass_turns_a_small_need_into_a_copy_of_a_large_array(void **state)
 {
 	const char *const texts[] = { stencil_with_history, late_reader, state_as_index,
-				      float_iota_in_loop };
+				      float_iota_in_loop, read_across_a_branch };
 
 	for (size_t i = 0; i < sizeof(texts) / sizeof(texts[0]); i++) {
 		struct tsr_program *program = compile(texts[i]);

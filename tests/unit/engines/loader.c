@@ -300,6 +300,7 @@ static void a_deposit_that_could_leave_its_binding_is_refused(void **state)
 	REFUSED(LOOP, TYPE, deposit(r, 1, 1, TSR_VOP_ADD), r->views[IN + 2].type = TSR_ISA_BF16);
 	REFUSED(LOOP, KERNEL, deposit(r, 1, 1, TSR_VOP_ADD), r->instr.ranks[0] = 1);
 	REFUSED(LOOP, KERNEL, deposit(r, 1, 1, TSR_VOP_ADD), rig_binary(r, TSR_VOP_ADD, 0, 2));
+	REFUSED(LOOP, KERNEL, deposit(r, 1, 1, TSR_VOP_ADD), rig_binary(r, TSR_VOP_ADD, 0, 3));
 	REFUSED(LOOP, KERNEL, deposit(r, 1, 1, TSR_VOP_ADD),
 		rig_vop(r, TSR_VOP_REDUCE, TSR_ISA_F32, 0, 0, 0, TSR_VOP_ADD));
 }

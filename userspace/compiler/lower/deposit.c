@@ -178,10 +178,22 @@ static struct tsr_view deposit_in_copies(struct tsr_lowering *l, struct deposit 
 	return gather_copies(l, &d, operand, target, &copies);
 }
 
-/* A small type takes its deposits in a wider copy, which is made and read whole. */
-static bool repays_widening(int64_t updates, int64_t elements)
+/* A product of floats could overflow in a blank copy, and then make a NaN of an operand's zero. */
+static bool can_start_blank(const struct deposit *d)
 {
-	return updates >= LEAST_WIDENED && updates >= elements / 16;
+	return d->code != TSR_VOP_MUL || tsr_types[d->element].kind != TSR_KIND_FLOAT;
+}
+
+/* A small type takes its deposits in a wider copy, which is made and read whole. */
+static bool repays_widening(const struct tsr_view *windows, int64_t elements)
+{
+	int64_t updates = tsr_view_count(windows), share = 16;
+
+	/* A SCATTER of rows is quick as it is. */
+	for (int i = 0; i < windows->rank; i++)
+		if (windows->dims[i].stride == 1 && windows->dims[i].size >= TSR_NARROW)
+			share = 1;
+	return updates >= LEAST_WIDENED && updates >= elements / share;
 }
 
 bool tsr_lower_deposit(struct tsr_lowering *l, const struct tsr_op *op, struct tsr_view target,
@@ -195,13 +207,13 @@ bool tsr_lower_deposit(struct tsr_lowering *l, const struct tsr_op *op, struct t
 	struct tsr_view result;
 
 	if (d.code < 0 || reach <= 0 ||
-	    (small && !repays_widening(tsr_view_count(&windows), elements)))
+	    (small && !(can_start_blank(&d) && repays_widening(&windows, elements))))
 		return false;
 	d.updates = tsr_operand_view(l, op, 2);
 	d.positions = tsr_lower_positions(l, &windows, false);
 	d.windows.indices = NULL;
 	d.windows.reach = reach;
-	copies = count_copies(&d, elements);
+	copies = can_start_blank(&d) ? count_copies(&d, elements) : 1;
 	if (copies > 1 || small) {
 		result = deposit_in_copies(l, d, tsr_operand_view(l, op, 0), target, copies);
 	} else {

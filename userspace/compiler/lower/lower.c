@@ -262,6 +262,19 @@ static struct tsr_view equals(struct tsr_lowering *l, struct tsr_view index, int
 	return output;
 }
 
+/* A branch cannot copy out the slices that outlive what it updates, since it may not run. */
+static void release_for(struct tsr_lowering *l, const struct tsr_region *branch)
+{
+	tsr_for_each_op(op, branch) {
+		bool updates =
+			op->code == TSR_OP_DYNAMIC_UPDATE_SLICE || op->code == TSR_OP_SCATTER;
+		struct tsr_array *array = updates ? tsr_operand_view(l, op, 0).array : NULL;
+
+		if (array && (array->kind == TSR_ARRAY_SCRATCH || array->kind == TSR_ARRAY_RESULT))
+			tsr_lower_release(l, array);
+	}
+}
+
 /* The last branch also takes any index that is out of range. */
 static void lower_case(struct tsr_lowering *l, const struct tsr_op *op)
 {
@@ -272,6 +285,8 @@ static void lower_case(struct tsr_lowering *l, const struct tsr_op *op)
 	for (int i = 0; i < results.count; i++)
 		if (tsr_has_elements(op->results[i].type))
 			results.to[i] = tsr_lower_tensor(l, op->results[i].type, NULL).array;
+	for (int i = 0; i < op->region_count; i++)
+		release_for(l, &op->regions[i]);
 	for (int i = 0; i < op->region_count; i++) {
 		struct tsr_step *next = NULL;
 
