@@ -116,3 +116,7 @@ def test_operations_run_eagerly_on_the_default_device():
 def test_a_scatter_that_multiplies_starts_from_its_operand(agree, dtype):
     places = np.random.default_rng(0).integers(10, size=40000, dtype=np.int32)
     agree(lambda x, at: x.at[at].mul(2), np.zeros(10, dtype), places)
+
+
+def test_slices_of_complex_values(agree):
+    agree(lambda z, x: (z[1:3], (z * z)[::2], jnp.fft.rfft(x)[:, 2:5]), X + 1j * X[::-1], X)

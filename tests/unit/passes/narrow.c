@@ -35,6 +35,15 @@ static void a_slice_of_a_slice_is_not_lost(void **state)
 		       "2=slice(0) 3=exponential(2) 4=slice(1) 5=add(3,4) 6=slice(5) return(6)");
 }
 
+static void a_complex_value_is_not_sliced(void **state)
+{
+	expect_outline(TYPES "func.func @main(%z: tensor<4xcomplex<f32>>) -> tensor<2xf32> {"
+			     " %r = stablehlo.real %z : (tensor<4xcomplex<f32>>) -> !v"
+			     " %x = stablehlo.slice %r [1:3] : (!v) -> tensor<2xf32>"
+			     " return %x : tensor<2xf32> }",
+		       "narrow", "1=real(0) 2=slice(1) return(2)");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -42,6 +51,7 @@ int main(void)
 		cmocka_unit_test(a_value_that_is_also_used_whole_stays),
 		cmocka_unit_test(a_value_with_different_slices_stays),
 		cmocka_unit_test(a_slice_of_a_slice_is_not_lost),
+		cmocka_unit_test(a_complex_value_is_not_sliced),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -26,10 +26,17 @@ static bool take_the_same(const struct tsr_op *a, const struct tsr_op *b)
 	return true;
 }
 
+/* Complex values are left only at the edges of a program, where they cannot be sliced. */
+static bool is_real_work(const struct tsr_op *op)
+{
+	return op && tsr_op_is(op, TSR_TRAIT_EACH) && op->code != TSR_OP_COMPLEX &&
+	       tsr_element_class(op->operands[0]->type->element) != TSR_TRAIT_COMPLEX;
+}
+
 /* The slice to which @op is narrowed, or NULL. */
 static const struct tsr_op *narrowed_to(const struct demand *demands, const struct tsr_op *op)
 {
-	if (!op || !tsr_op_is(op, TSR_TRAIT_EACH) || demands[op->results->id].whole)
+	if (!is_real_work(op) || demands[op->results->id].whole)
 		return NULL;
 	return demands[op->results->id].slice;
 }
