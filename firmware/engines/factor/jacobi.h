@@ -8,7 +8,9 @@
 
 #include "engines/factor/lanes.h"
 
+#ifndef MAX_SWEEPS
 #define MAX_SWEEPS 24 /* it converges quadratically, in a third of these */
+#endif
 
 struct turns {
 	vreal c;
@@ -25,10 +27,14 @@ INLINE void rotate_lanes(vreal *x, vreal *y, int64_t step, int64_t count, struct
 	}
 }
 
+/* Both of @c and @s may be as small as EPSILON cubed, whose square would be subnormal. */
 INLINE struct turns turns_where(vwhole mask, vreal c, vreal s)
 {
-	vreal length = roots(c * c + s * s);
+	vreal length;
 
+	c *= 1 / EPSILON;
+	s *= 1 / EPSILON;
+	length = roots(c * c + s * s);
 	return (struct turns){ CHOOSE(mask, c / length, all(1)), CHOOSE(mask, s / length, all(0)) };
 }
 
@@ -83,6 +89,18 @@ static vreal scale_lanes(vreal *a, int64_t count)
 	return scale;
 }
 
+/* The lanes of a scaled matrix that have more than a rounding error off the diagonal. */
+static vwhole unfinished_lanes(const vreal *a, int64_t n)
+{
+	vwhole left = { 0 };
+
+	for (int64_t i = 0; i < n * n; i++) {
+		if (i % (n + 1))
+			left |= magnitudes(a[i]) > EPSILON;
+	}
+	return left;
+}
+
 static void sort_lanes(vreal *values, vreal *vectors, int64_t n, int sides)
 {
 	for (int64_t i = 0; i < n; i++) {
@@ -114,6 +132,8 @@ INLINE void diagonalise_lanes(const struct tsr_work *work, int sides)
 				changed |= clear_pair(a, vectors, n, p, q, sides);
 		}
 	}
+	if (changed)
+		scale = CHOOSE(unfinished_lanes(a, n), all(NAN), scale);
 	for (int64_t i = 0; i < n; i++) {
 		vreal value = a[i * n + i], sign = all(1);
 

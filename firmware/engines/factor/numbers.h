@@ -73,9 +73,14 @@ INLINE vreal rough_magnitudes(struct numbers x)
 
 INLINE struct numbers quotients(struct numbers a, struct numbers b)
 {
-	vreal scale = scales_for(greater(sizes_of(b.re), sizes_of(b.im))), squares;
+	vwhole size = greater(sizes_of(b.re), sizes_of(b.im));
+	vwhole infinite = size == sizes_of(all(INFINITY));
+	vreal scale = scales_for(size), squares;
 
-	b = scaled(b, scale);
+	/* With @b below one, nothing on the way is larger than the quotient. */
+	scale *= CHOOSE(rough_magnitudes(a) > 1, all(0.25f), all(1));
+	scale = CHOOSE(infinite, all(0), scale);
+	b = either(infinite, real_number(1), scaled(b, scale));
 	a = products(scaled(a, scale), conjugates(b));
 	squares = b.re * b.re + b.im * b.im;
 	return (struct numbers){ a.re / squares, a.im / squares };

@@ -28,6 +28,7 @@ enum family {
 	REPEATED, /* the identity and a matrix of rank one */
 	CLOSE_PAIRS, /* Wilkinson's tridiagonal matrix */
 	SHIFT, /* ones beside a diagonal of zeros */
+	FAINT_BLOCK, /* a one, and far below it a block whose singular values are equal */
 	ONES,
 	ZERO,
 	TINY,
@@ -235,6 +236,17 @@ static double complex phase(int i, int j)
 	return trial.is_complex ? cexp(I * (i * i - j * j)) : 1;
 }
 
+/* Of an orthogonal matrix: a reflection, with its rows moved round by one. */
+static double orthogonal_element(int i, int j, int n)
+{
+	double squares = 0;
+
+	i = (i + 1) % n;
+	EVERY(k, n)
+		squares += sin(k + 1) * sin(k + 1);
+	return (i == j) - 2 * sin(i + 1) * sin(j + 1) / squares;
+}
+
 static double complex element_of(int i, int j)
 {
 	double side = fmax(trial.m, trial.n), far = trial.wide ? 1e290 : 1e32;
@@ -252,6 +264,8 @@ static double complex element_of(int i, int j)
 		return i == j ? fabs(i - (side - 1) / 2) : abs(i - j) == 1;
 	case SHIFT:
 		return i == j + 1;
+	case FAINT_BLOCK:
+		return i && j ? 1e-12 * orthogonal_element(i - 1, j - 1, (int)side - 1) : i == j;
 	case ONES:
 	case ZERO:
 		return trial.family == ONES;
@@ -600,6 +614,22 @@ static void hard_matrices_lose_no_accuracy(void **state)
 	}
 }
 
+static void faint_blocks_leave_the_vectors_orthogonal(void **state)
+{
+	for (int n = 3; n <= 6; n++) {
+		prepare(square(TSR_ISA_SVD, 64, n, FAINT_BLOCK, false));
+		EVERY(entry, trial.batch) {
+			struct matrix a = get(0, entry);
+			double scale = pow(10, -(entry / 32.0));
+
+			EVERY_ELEMENT(a)
+				put(0, entry, i, j, AT(a, i, j) * (i ? scale : 1));
+			forget();
+		}
+		run_and_judge();
+	}
+}
+
 static void values_are_the_same_without_vectors(void **state)
 {
 	EVERY(i, 16) {
@@ -757,6 +787,7 @@ int main(void)
 		cmocka_unit_test(matrices_may_be_tall_or_wide),
 		cmocka_unit_test(a_few_right_sides_are_solved_whichever_way_the_matrix_lies),
 		cmocka_unit_test(hard_matrices_lose_no_accuracy),
+		cmocka_unit_test(faint_blocks_leave_the_vectors_orthogonal),
 		cmocka_unit_test(values_are_the_same_without_vectors),
 		cmocka_unit_test(a_matrix_with_no_answer_gives_nan_and_spoils_no_other),
 		cmocka_unit_test(the_order_of_slices_changes_no_bit),

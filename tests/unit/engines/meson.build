@@ -9,7 +9,9 @@ engines_rig = static_library('engines_rig',
   c_args: '-fno-strict-aliasing',
   dependencies: [firmware_dep, cmocka],
 )
-foreach name : ['factor', 'loader', 'lookups', 'loop', 'matmul', 'movement', 'operations', 'rows']
+foreach name : [
+  'factor', 'jacobi', 'loader', 'lookups', 'loop', 'matmul', 'movement', 'operations', 'rows',
+]
   program = executable('engines_' + name, name + '.c',
     link_with: [engines_rig, simd_wide],
     dependencies: [firmware_dep, cmocka],
