@@ -79,6 +79,29 @@ def test_rank_deficient_matrices_of_any_scale(scale):
         check_svd(a, full=True)
 
 
+def test_a_faint_block_leaves_the_vectors_orthogonal():
+    a = np.zeros((256, 4, 4), np.float32)
+    a[:, 0, 0] = 1
+    a[:, 1:, 1:] = np.linalg.qr(matrix((256, 3, 3), np.dtype("float64")))[0] * 1e-12
+    u, _, vh = map(np.asarray, jnp.linalg.svd(a))
+    for vectors in u, vh:
+        np.testing.assert_allclose(adjoint(vectors) @ vectors, [np.eye(4)] * 256, atol=2e-6)
+
+
+@pytest.mark.parametrize("kind", ["complex64", "complex128"])
+def test_complex_division_reaches_the_ends_of_the_range(kind):
+    most, least = float(np.finfo(kind).max), float(np.finfo(kind).tiny)
+    divisors = np.array([1.9, 0.475, 1.9 + 1.9j, most, 1.9, np.inf, complex(1, -np.inf)], kind)
+    sides = np.array([0.6 * most, 0.45 * most, 0.9 * most, most, 4 * least, 3, most], kind)
+    wanted = [most / 1.9 * 0.6, most * (0.45 / 0.475), most / 3.8 * (0.9 - 0.9j), 1]
+    with jax.enable_x64(kind == "complex128"):
+        got = jax.lax.linalg.triangular_solve(divisors[:, None, None], sides[:, None, None])
+        assert jnp.linalg.slogdet(np.diag(np.array([2, np.inf, 1], kind)))[1] == np.inf
+    np.testing.assert_allclose(
+        np.asarray(got).ravel(), [*wanted, 4 * least / 1.9, 0, 0], rtol=4 * np.finfo(kind).eps
+    )
+
+
 def test_nan_gives_nan_and_no_endless_loop():
     a = np.eye(4, dtype=np.float32)
     a[2, 1] = np.nan
@@ -180,6 +203,32 @@ def test_factorisations_can_be_exported(shape):
     assert_close(own, np.linalg.eigvalsh(a + adjoint(a)) / 2, a.dtype)
     assert_close(q @ r, a, a.dtype)
     np.testing.assert_allclose(identity, [np.eye(4)] * 3, atol=1e-4)
+
+
+def test_an_exported_svd_must_know_its_longer_side():
+    def export(shape, *constraints):
+        sizes = jax.export.symbolic_shape(shape, constraints=constraints)
+        like = jax.ShapeDtypeStruct(sizes, "float32")
+        return jax.export.export(jax.jit(jnp.linalg.svdvals), platforms=["tessera"])(like)
+
+    for shape in "m, 4", "m, n":
+        with pytest.raises(NotImplementedError, match="the constraint 'm >= "):
+            export(shape)
+    a = matrix((6, 4), np.dtype("float32"))
+    wanted = np.linalg.svd(a, compute_uv=False)
+    assert_close(export("m, 4", "m >= 4").call(a), wanted, a.dtype)
+    assert_close(export("m, n", "n >= m").call(a.T), wanted, a.dtype)
+
+
+def test_an_oblong_svd_of_small_floats_is_rounded_once():
+    a = jnp.asarray(matrix((40, 8), np.dtype("float32")), jnp.bfloat16)
+    for ours, wide in zip(jax.lax.linalg.svd(a), jax.lax.linalg.svd(a.astype("f4")), strict=True):
+        np.testing.assert_array_equal(ours, wide.astype(jnp.bfloat16))
+
+
+def test_lu_past_the_limit_picks_the_pivots_that_xla_does():
+    with jax.enable_x64(True):
+        test_lu_picks_the_pivots_that_xla_does(((1 << 14) + 1, 70), np.dtype("float64"))
 
 
 def test_small_floats_are_factored_in_f32():

@@ -138,7 +138,11 @@ def _linear_algebra() -> None:
 def _quick_solves() -> None:
     from jax._src.lax import linalg
 
-    _lower_as(linalg.lu_p, _factor.lu, linalg._lu_python)
+    def lu_in_loops(a: Any) -> Any:
+        known = all(isinstance(size, int) for size in a.shape[-2:])
+        return _linalg.lu(a) if known else linalg._lu_python(a)
+
+    _lower_as(linalg.lu_p, _factor.lu, lu_in_loops)
     _lower_as(
         linalg.lu_pivots_to_permutation_p,
         _factor.lu_pivots_to_permutation,
