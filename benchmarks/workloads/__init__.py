@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Ordinary JAX programs, a module for each field. Importing one lists its workloads."""
 
-from workloads import algebra, learning, physics, products, records, sampling, signals
+from workloads import algebra, learning, physics, products, records, sampling, signals, unseen
 from workloads.case import WORKLOADS, Case, Data, Workload
 
 # Twelve that stand for everyday machine learning.
@@ -14,5 +14,14 @@ FIELDS = sorted({workload.field for workload in WORKLOADS.values()})
 GROUPS = {field: [w.name for w in WORKLOADS.values() if w.field == field] for field in FIELDS}
 GROUPS |= {"core": CORE, "all": list(WORKLOADS)}
 
-__all__ = ["GROUPS", "WORKLOADS", "Case", "Data", "Workload"]
-__all__ += ["algebra", "learning", "physics", "products", "records", "sampling", "signals"]
+__all__ = ["GROUPS", "WORKLOADS", "Case", "Data", "Workload", "unseen"]
+__all__ += [
+    "algebra",
+    "learning",
+    "physics",
+    "products",
+    "records",
+    "sampling",
+    "signals",
+    "unseen",
+]

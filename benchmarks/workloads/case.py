@@ -54,6 +54,6 @@ WORKLOADS: dict[str, Workload] = {}
 
 def workload(make: Callable[[Data], Case]) -> Callable[[Data], Case]:
     """List a workload under its function's name. One that ends in _f64 runs with 64-bit types."""
-    name, field = make.__name__, make.__module__.rpartition(".")[2]
+    name, field = make.__name__, make.__module__.split(".")[1]
     WORKLOADS[name] = Workload(name, field, make, name.endswith("_f64"))
     return make
