@@ -9,6 +9,7 @@
 #define MOST_NS 200000 /* of the jobs that it does */
 
 #define MOST_PHASES 64 /* of a job that runs while a routine stays entered */
+#define MOST_REENTERED 256 /* elements of an instruction, in a routine that is left on every trip */
 
 enum role {
 	BARRIER, /* no routine goes past it */
@@ -272,12 +273,36 @@ static void write_routine(struct range *range)
 		maker->routines[range->first + i] = range->translated[i] ? routine : NULL;
 }
 
+static bool holds_a_loop(const struct range *range)
+{
+	for (uint32_t pc = range->first; pc < range->end; pc++) {
+		const struct tsr_isa_instr *instr = &range->maker->code->instrs[pc];
+
+		if (jumps(instr) && instr->target >= range->first && instr->target <= pc)
+			return true;
+	}
+	return false;
+}
+
+/* Copying a larger one's operands to the registers and back costs more than its engine's start. */
+static bool repays_entry(const struct tsr_isa_tables *code, uint32_t pc)
+{
+	struct tsr_task task = task_at(code, pc);
+	struct tsr_group all;
+
+	if (jumps(task.instr))
+		return true;
+	all = tsr_group_range(0, task.operands->rank);
+	return tsr_group_size(&all, tsr_task_dims(&task, task.operands)) <= MOST_REENTERED;
+}
+
 uint32_t tsr_routine_make_next(struct tsr_routine_maker *maker)
 {
 	struct tsr_fw_heap *heap = maker->arena->heap;
 	struct range range = { .maker = maker };
 	struct tsr_draft *draft = &range.draft;
 	size_t count;
+	bool stays;
 
 	find_range(&range);
 	if (!draft->simd)
@@ -293,8 +318,10 @@ uint32_t tsr_routine_make_next(struct tsr_routine_maker *maker)
 	range.costs = (void *)(draft->cells.list + range.items);
 	range.starts = (void *)(range.costs + count);
 	range.translated = (void *)(range.starts + count);
+	stays = holds_a_loop(&range);
 	for (uint32_t pc = range.first; pc < range.end; pc++)
-		range.translated[pc - range.first] = role_of(maker, pc) == TRANSLATED;
+		range.translated[pc - range.first] = role_of(maker, pc) == TRANSLATED &&
+						     (stays || repays_entry(maker->code, pc));
 	write_routine(&range);
 	heap->free(heap, draft->nodes);
 	return range.items;
