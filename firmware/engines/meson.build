@@ -53,7 +53,7 @@ endif
 
 # Instrumenting every unrolled copy of a loop takes minutes, and shows nothing new.
 if get_option('b_sanitize') != 'none'
-  simd_args += '-DUNROLL='
+  simd_args += ['-DUNROLL=', '-DTSR_SANITIZED']
 endif
 if get_option('fuzz')
   simd_args += '-fno-sanitize-coverage=trace-cmp'

@@ -6,6 +6,7 @@
 #include "engines/routine/action.h"
 
 #include "engines/simd/map.h"
+#include "engines/simd/outlined.h"
 #include "engines/simd/plain.h"
 
 #define ANYWHERE __attribute__((aligned(1), may_alias))

@@ -5,6 +5,7 @@
  * Where lines are short, each half goes down several of them instead.
  */
 #include "engines/simd/bfloat.h"
+#include "engines/simd/outlined.h"
 #include "engines/simd/plain.h"
 
 /* A block, and a few temporaries, must fit in the registers. */
