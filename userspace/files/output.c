@@ -124,7 +124,8 @@ static int open_draft(struct tsr_output *output)
 		return errno;
 	if (exists && S_ISDIR(status.st_mode))
 		return EISDIR;
-	if (exists && faccessat(AT_FDCWD, output->path, W_OK, AT_EACCESS))
+	/* Another process may have removed it since. */
+	if (exists && faccessat(AT_FDCWD, output->path, W_OK, AT_EACCESS) && errno != ENOENT)
 		return errno;
 	errnum = follow_links(output->target, output->path) ?: sibling(folder, output->target, ".");
 	if (exists && (!S_ISREG(status.st_mode) || is_descriptor(output->target))) {

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -95,6 +96,26 @@ static void a_discarded_output_leaves_nothing(void **state)
 	succeed(tsr_output_append(output, "draft", 5));
 	tsr_output_destroy(output);
 	assert_int_equal(count_files(false), 0);
+}
+
+static bool removes_next;
+
+/* Takes the place of the C library's, so that a file can go between two looks at it. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+int faccessat(int folder, const char *path, int mode, int flags)
+{
+	if (removes_next)
+		removes_next = unlink(path) != 0;
+	return (int)syscall(SYS_faccessat, folder, path, mode);
+}
+
+static void a_file_that_is_removed_meanwhile_is_made_anew(void **state)
+{
+	succeed(tsr_output_save("file", "old", 3));
+	removes_next = true;
+	succeed(tsr_output_save("file", "new", 3));
+	assert_false(removes_next);
+	expect_content("file", "new");
 }
 
 static void links_and_modes_survive_replacement(void **state)
@@ -186,6 +207,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(an_output_appears_only_on_commit),
 		TEST(a_discarded_output_leaves_nothing),
+		TEST(a_file_that_is_removed_meanwhile_is_made_anew),
 		TEST(links_and_modes_survive_replacement),
 		TEST(a_file_that_is_named_by_its_descriptor_is_added_to),
 		TEST(a_path_that_cannot_be_written_fails_at_the_start),
