@@ -9,7 +9,9 @@
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
+#ifndef UNROLL
 #define UNROLL _Pragma("GCC unroll 16")
+#endif
 #define LINE_ALIGNED __attribute__((aligned(TSR_CACHE_LINE)))
 
 #define ZIP_BYTES 512 /* of each row, at a time */

@@ -2,8 +2,10 @@
 /* The butterflies of an FFT, on sequences that lie side by side in the lanes of a vector. */
 #include "engines/simd/vector.h"
 
+#ifndef TSR_SANITIZED
 #undef UNROLL
 #define UNROLL _Pragma("GCC unroll 5") /* the largest radix that has code of its own */
+#endif
 
 typedef double f64;
 typedef double half VECTOR(TSR_VECTOR_SIZE / 2);
