@@ -52,6 +52,22 @@ func.func @main(%x: !m, %w: !m) -> (!f, !f, tensor<3x16x16xf32>) {
   return %end#1, %end#2, %end#3 : !f, !f, tensor<3x16x16xf32>
 }
 """
+# Each of the sums, as a float, is added to the bin that %bins names for it.
+BINNED = """
+func.func @main(%x: !m, %w: !m, %bins: !s) -> (!f, tensor<8xf32>) {
+  %sums = stablehlo.dot %x, %w : (!m, !m) -> !s
+  %y = stablehlo.convert %sums : (!s) -> !f
+  %none = stablehlo.constant dense<0.0> : tensor<8xf32>
+  %table = "stablehlo.scatter"(%none, %bins, %y) ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    %sum = stablehlo.add %a, %b : tensor<f32>
+    stablehlo.return %sum : tensor<f32>
+  }) {scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0],
+      scatter_dims_to_operand_dims = [0], index_vector_dim = 2>}
+      : (tensor<8xf32>, !s, !f) -> tensor<8xf32>
+  return %y, %table : !f, tensor<8xf32>
+}
+"""
 
 
 def composite(name):
@@ -185,6 +201,19 @@ func.func @main(%x: !m, %w: !m) -> tensor<16x16x{element}> {{
 }}""")
     np.save("x", np.zeros_like(X))
     assert re.search(r" -384 \(0x\w+\) on embedded\n +-0 \(0x80+\)", run(*PAIR, fault=1, status=1))
+
+
+def test_all_of_a_table_that_takes_deposits_is_compared(run):
+    """The fault is within the tolerance beside the largest sum, but not alone in its bin."""
+    program(BINNED)
+    bins = np.full((16, 16), -1, np.int32)
+    bins[1, 2] = 7
+    np.save("bins", bins)
+    words = (*PAIR, "--arg", "bins.npy", "--tolerance", str(1.01 * 1024 / np.abs(SUMS).max()))
+    assert "agree" in run(*words)
+    message = run(*words, fault=1, status=1)
+    assert "\n  loop " in message
+    assert "differs in 1 of " in message and "first in [7]" in message
 
 
 def test_integers_get_no_tolerance(run):

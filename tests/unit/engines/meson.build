@@ -10,7 +10,8 @@ engines_rig = static_library('engines_rig',
   dependencies: [firmware_dep, cmocka],
 )
 foreach name : [
-  'factor', 'jacobi', 'loader', 'lookups', 'loop', 'matmul', 'movement', 'operations', 'rows',
+  'factor', 'jacobi', 'loader', 'lookups', 'loop', 'matmul', 'movement', 'operations',
+  'routine', 'rows',
 ]
   program = executable('engines_' + name, name + '.c',
     link_with: [engines_rig, simd_wide],
