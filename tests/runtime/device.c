@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* Choosing and opening a device, its options, and its memory. */
-#include <dirent.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "fixture.h"
+#include "own_threads.h"
 
 static void the_open_device_is_listed_and_embedded_comes_last(void **state)
 {
@@ -168,15 +168,15 @@ static void objects_of_two_open_devices_do_not_mix(void **state)
 }
 
 /* Returns whether the thread is one of the library's, which must then block the usual signals. */
-static bool check_thread(const char *id)
+static bool check_thread(pid_t thread)
 {
 	const unsigned long long usual = 1ull << (SIGINT - 1) | 1ull << (SIGTERM - 1) |
 					 1ull << (SIGALRM - 1) | 1ull << (SIGUSR1 - 1);
-	char path[300], line[256];
+	char path[64], line[256];
 	bool ours = false;
 	FILE *status;
 
-	snprintf(path, sizeof(path), "/proc/self/task/%s/status", id);
+	snprintf(path, sizeof(path), "/proc/self/task/%d/status", thread);
 	status = fopen(path, "r");
 	while (status && fgets(line, sizeof(line), status)) {
 		ours |= strncmp(line, "Name:\ttsr-", 10) == 0;
@@ -197,9 +197,7 @@ static void signal_pipe(void *fd, struct tsr_error *error)
 static void its_threads_block_signals(void **state)
 {
 	struct gate gate = close_gate(NULL);
-	const struct dirent *entry;
-	int fd, ends[2], count = 0;
-	DIR *tasks;
+	int fd, ends[2];
 	char byte;
 
 	assert_int_equal(pipe(ends), 0);
@@ -209,12 +207,7 @@ static void its_threads_block_signals(void **state)
 	assert_true(is_readable(fd, PATIENCE_MS));
 	assert_int_equal(read(ends[0], &byte, 1), 0);
 	close(ends[0]);
-	tasks = opendir("/proc/self/task");
-	while (tasks && (entry = readdir(tasks)))
-		count += check_thread(entry->d_name);
-	if (tasks)
-		closedir(tasks);
-	assert_true(count >= 2);
+	assert_true(count_threads_that(check_thread) >= 2);
 }
 
 /* A launch that waited would get the memory, since waiting sends the write that is held back. */

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* What only the embedded device does. */
-#include <dirent.h>
 #include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "fixture.h"
+#include "own_threads.h"
 
 static void the_options_come_before_the_environment(void **state)
 {
@@ -24,23 +24,6 @@ static void the_options_come_before_the_environment(void **state)
 	unsetenv("TESSERA_ISA");
 }
 
-/* Counts the other threads that pass @test. */
-static int count_threads(bool (*test)(pid_t thread))
-{
-	DIR *tasks = opendir("/proc/self/task");
-	const struct dirent *entry;
-	int count = 0;
-
-	while (tasks && (entry = readdir(tasks))) {
-		pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
-
-		count += thread && thread != gettid() && test(thread);
-	}
-	if (tasks)
-		closedir(tasks);
-	return count;
-}
-
 static bool has_one_cpu(pid_t thread)
 {
 	cpu_set_t allowed;
@@ -54,7 +37,7 @@ static void workers_and_services_keep_to_the_cpus_given(void **state)
 
 	reopen_device(OPTIONS(device, .cpus = &cpu, .cpu_count = 1, .threads = 3));
 	OK(tsr_event_fd(close_gate(NULL).done, &fd));
-	assert_true(count_threads(has_one_cpu) >= 3 + 1);
+	assert_true(count_threads_that(has_one_cpu) >= 3 + 1);
 }
 
 static bool is_running(pid_t thread)
@@ -78,7 +61,7 @@ static void every_thread_sleeps_while_a_launch_waits_for_its_feed(void **state)
 
 	OK(tsr_event_fd(close_gate(NULL).done, &fd));
 	for (int i = 0; i < PATIENCE_MS && quiet < 20; i++) {
-		quiet = count_threads(is_running) ? 0 : quiet + 1;
+		quiet = count_threads_that(is_running) ? 0 : quiet + 1;
 		usleep(1000);
 	}
 	assert_int_equal(quiet, 20);

@@ -7,12 +7,13 @@
 #include <unistd.h>
 
 #include "fixture.h"
+#include "own_threads.h"
 
 #define THREADS 6
 
-static int count_entries(const char *path)
+static int count_descriptors(void)
 {
-	DIR *folder = opendir(path);
+	DIR *folder = opendir("/proc/self/fd");
 	int count = 0;
 
 	while (folder && readdir(folder))
@@ -31,7 +32,7 @@ static void count_call(void *count, struct tsr_error *error)
 static void objects_go_in_any_order_with_work_in_flight(void **state)
 {
 	static int32_t values[100000];
-	int descriptors = count_entries("/proc/self/fd");
+	int descriptors = count_descriptors();
 	unsigned int seed = 3;
 
 	for (int round = 0; round < 25; round++) {
@@ -71,7 +72,7 @@ static void objects_go_in_any_order_with_work_in_flight(void **state)
 		assert_int_equal(calls, 1);
 		reopen_device(NULL);
 	}
-	assert_int_equal(count_entries("/proc/self/fd"), descriptors);
+	assert_int_equal(count_descriptors(), descriptors);
 }
 
 static void work_goes_on_without_its_executable_arguments_queue_and_device(void **state)
@@ -102,7 +103,7 @@ static void destroy_event(void *event, struct tsr_error *error)
 static void a_callback_may_destroy_the_last_object(void **state)
 {
 	struct tsr_buffer *one = new_scalar(1), *result = NULL;
-	int threads = count_entries("/proc/self/task");
+	int threads = count_threads();
 	struct tsr_event *done;
 
 	OK(tsr_executable_launch(load(endless_program), &one, 1, &result, 1,
@@ -112,9 +113,7 @@ static void a_callback_may_destroy_the_last_object(void **state)
 	threads -= on_card() ? 0 : (int)tsr_device_info(device)->threads;
 	OK(tsr_event_notify(done, destroy_event, done));
 	destroy_all(NULL);
-	for (int i = 0; i < PATIENCE_MS && count_entries("/proc/self/task") > threads; i++)
-		usleep(1000);
-	assert_true(count_entries("/proc/self/task") <= threads);
+	expect_threads_to_fall_to(threads);
 }
 
 struct worker {

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 # These use the public API alone, on whichever device the environment names.
 runtime_deps = [tessera_dep, cmocka, json, threads, libdrm, liburing]
-runtime_fixture = static_library('runtime_fixture', 'fixture.c', dependencies: runtime_deps)
+runtime_fixture = static_library('runtime_fixture', 'fixture.c', 'own_threads.c',
+  dependencies: runtime_deps,
+)
 
 foreach name, suite : {
   'device': 'runtime',

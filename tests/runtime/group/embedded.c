@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Several embedded devices: their names, and the workers that they share. */
-#include <dirent.h>
-#include <unistd.h>
-
+#include "../own_threads.h"
 #include "team.h"
 
 static void the_environment_sets_how_many_there_are(void **state)
@@ -41,18 +39,6 @@ static void visible_devices_keep_their_names_and_take_new_indices(void **state)
 	FAILS(tsr_device_list(&names), TSR_INVALID, "embedded0 twice");
 }
 
-static int count_threads(void)
-{
-	DIR *tasks = opendir("/proc/self/task");
-	int count = 0;
-
-	while (tasks && readdir(tasks))
-		count++;
-	if (tasks)
-		closedir(tasks);
-	return count;
-}
-
 static void eight_devices_have_no_more_threads_than_one_and_each_can_use_them_all(void **state)
 {
 	unsigned int threads;
@@ -77,10 +63,7 @@ static void no_thread_outlasts_the_devices(void **state)
 	open_team(state);
 	start_endless_loop();
 	close_team(state);
-	/* A thread that has been joined may stay in /proc for a moment. */
-	for (int waited = 0; count_threads() > before && waited < PATIENCE_MS; waited++)
-		usleep(1000);
-	assert_true(count_threads() <= before);
+	expect_threads_to_fall_to(before);
 }
 
 static void eight_devices_exchange_data_on_one_thread(void **state)
