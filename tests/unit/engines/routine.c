@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/interpreter.h"
+#include "engines/routine/operand.h"
 #include "engines/routine/routine.h"
 #include "engines/stock.h"
 #include "rig.h"
@@ -98,10 +99,10 @@ static void what_a_routine_writes_owes_nothing_to_old_registers(void **state)
 	}
 }
 
-/* Makes @count vectors of 4 KiB, and only then adds them up. */
+/* Makes @count of the largest vectors that a routine takes, and only then finds their least. */
 static struct rig *hoarder(int count)
 {
-	const struct shape shape = { 1, { 1024 } };
+	const struct shape shape = { 1, { TSR_ROUTINE_ELEMENTS } };
 	struct rig *rig = rig_start(TSR_ISA_LOOP, 0);
 	int value = 0;
 
