@@ -341,16 +341,11 @@ static void show_times(struct tsr_fw_queue *queue, uint64_t point)
 	tsr_fw_range_write(&queue->times, at, &times, sizeof(times));
 }
 
-/* The release stores pair with the acquire loads of whoever reads the timeline page. */
-static void show_timeline(struct tsr_fw_queue *queue)
+/* This release, and that of the count, pair with the acquires of whoever reads the timeline page. */
+static void show_failure(struct tsr_fw_queue *queue, uint64_t point, struct tsr_hw_fault fault)
 {
-	const struct tsr_hw_timeline *timeline = &queue->timeline;
-
-	if (timeline->failed == timeline->finished) {
-		queue->shown->fault = timeline->fault;
-		__atomic_store_n(&queue->shown->failed, timeline->failed, __ATOMIC_RELEASE);
-	}
-	__atomic_store_n(&queue->shown->finished, timeline->finished, __ATOMIC_RELEASE);
+	queue->shown->fault = fault;
+	__atomic_store_n(&queue->shown->failed, point, __ATOMIC_RELEASE);
 }
 
 void tsr_fw_queue_finish(struct tsr_fw_queue *queue, struct tsr_hw_fault fault)
@@ -361,6 +356,9 @@ void tsr_fw_queue_finish(struct tsr_fw_queue *queue, struct tsr_hw_fault fault)
 
 	if (!fault.status && atomic_load(&queue->stop_at) <= point)
 		fault = tsr_fw_fault(queue->stop_status, 0);
+	/* Whoever hears of a failure through a channel must be able to look up its cause. */
+	if (fault.status && !timeline->failed && queue->shown)
+		show_failure(queue, point, fault);
 	tsr_fw_run_end(&queue->run, fault.status);
 	if (*target) {
 		tsr_fw_queue_release(*target);
@@ -381,7 +379,7 @@ void tsr_fw_queue_finish(struct tsr_fw_queue *queue, struct tsr_hw_fault fault)
 
 	if (!queue->serves_request) {
 		if (queue->shown)
-			show_timeline(queue);
+			__atomic_store_n(&queue->shown->finished, point, __ATOMIC_RELEASE);
 		queue->progress->completion.timeline = *timeline;
 		tsr_fw_post(queue->fw, queue->progress);
 	} else if (fault.status) {

@@ -171,10 +171,12 @@ def test_a_failure_on_one_device_reaches_all_and_the_next_launch_works():
         return x
 
     summed = jax.jit(on_each(lambda x: lax.psum(jax.pure_callback(fussy, x, x), "i"), P()))
-    with pytest.raises(jax.errors.JaxRuntimeError, match="not this shard"):
-        np.asarray(summed(X))
-    jax._src.dispatch.runtime_tokens.clear()
-    close(summed(X + 7), (X + 7).reshape(4, 2, 12).sum(0))
+    # Only the first call is slow enough for the failure to have been noticed before it is read.
+    for _ in range(20):
+        with pytest.raises(jax.errors.JaxRuntimeError, match="not this shard"):
+            np.asarray(summed(X))
+        jax._src.dispatch.runtime_tokens.clear()
+        close(summed(X + 7), (X + 7).reshape(4, 2, 12).sum(0))
 
 
 def test_threads_launch_on_overlapping_meshes():

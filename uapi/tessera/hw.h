@@ -375,7 +375,7 @@ struct tsr_hw_fault {
  * How far a queue has come. Once a command has failed, so does every later one, with that fault.
  *
  * In a timeline page the card writes @fault, then @failed, then @finished. Read them in the
- * opposite order.
+ * opposite order. It writes the first two before it marks any channel of that command as failed.
  */
 struct tsr_hw_timeline {
 	__le64 finished; /* the point of the last command that has ended */

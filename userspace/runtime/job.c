@@ -2,6 +2,8 @@
 /* Building, recording and reaping jobs, and the life of the blocks that they hold. */
 #include "runtime/job.h"
 
+#include "runtime/peers.h"
+
 /* A block this large is worth using again before its last job has ended. */
 #define SPARE_SIZE ((uint64_t)64 << 10)
 #define SPARES_SEARCHED 256
@@ -340,6 +342,8 @@ static inline void record(struct tsr_job *job, uint64_t deadline)
 		link_hold(&job->holds.items[i]);
 	job->refs++;
 	TAILQ_INSERT_TAIL(&lane->jobs, job, link);
+	if (job->peers)
+		tsr_peers_join(job);
 	if (tsr_device_is_traced(job->device))
 		tsr_job_trace_submitted(job);
 }
@@ -386,10 +390,8 @@ static struct tsr_error *find_cause(struct tsr_job *job, uint64_t point)
 	/* An external queue is abandoned by means of commands that are bound to fail. */
 	if (job->lane->doomed && job->lane->flags & TSR_QUEUE_EXTERNAL)
 		return tsr_error_create(TSR_CANCELLED, "cancelled");
-	error = job->describe ? job->describe(job, &timeline->fault) :
-				tsr_fault_error(&timeline->fault);
-	if (job->peers && (timeline->fault.status == TSR_HW_PEER_FAILED ||
-			   timeline->fault.status == TSR_HW_CHANNEL_FAILED))
+	error = tsr_job_describe(job, &timeline->fault);
+	if (job->peers && timeline->fault.status == job->peers->echo)
 		return job->peers->explain(job->peers, error);
 	return error;
 }
@@ -439,6 +441,8 @@ void tsr_lane_reap(struct tsr_lane *lane, uint64_t point)
 		TAILQ_REMOVE(&lane->jobs, job, link);
 		if (failure <= job->last)
 			note_failure(job, failure);
+		if (job->peers)
+			tsr_peers_leave(job);
 		if (tsr_device_is_traced(job->device))
 			tsr_job_trace_ended(job);
 		while (job->holds.count)

@@ -50,12 +50,6 @@ struct tsr_keep {
 	void *object;
 };
 
-/* The devices with which a job exchanges data. */
-struct tsr_peers {
-	/* Consumes an error that one of them has caused, and returns it with what is known of why. */
-	struct tsr_error *(*explain)(struct tsr_peers *peers, struct tsr_error *error);
-};
-
 struct tsr_event {
 	struct tsr_job *job;
 	struct tsr_event_signal *signal; /* its descriptor, if it has been asked for */
@@ -76,10 +70,11 @@ struct tsr_job {
 	bool unwanted; /* it is to be cancelled once that harms no other copy */
 	atomic_bool host_busy; /* a thread of ours is still serving it */
 	struct tsr_error *error; /* while it is built, why it cannot be; once reaped, its outcome */
-	struct tsr_error *host_error; /* which comes before any other */
+	_Atomic(struct tsr_error *) host_error; /* set once, and comes before any other */
 	struct tsr_error *(*describe)(const struct tsr_job *job, const struct tsr_hw_fault *fault);
 	void *subject; /* for @describe */
 	struct tsr_peers *peers; /* or NULL; they last until it is reaped */
+	TAILQ_ENTRY(tsr_job) peer_link;
 	void *profile; /* passed to free() with the job */
 	struct tsr_job_trace trace;
 
@@ -218,6 +213,17 @@ static inline bool tsr_job_has_ended(const struct tsr_job *job)
 static inline bool tsr_job_went_well(const struct tsr_job *job)
 {
 	return job->lane ? tsr_lane_failure(job->lane) > job->last : !job->error;
+}
+
+/* The error for a @fault of a job that has not been reaped. */
+static inline struct tsr_error *tsr_job_describe(const struct tsr_job *job,
+						 const struct tsr_hw_fault *fault)
+{
+	const struct tsr_error *host_error = job->host_error;
+
+	if (host_error)
+		return tsr_error_clone(host_error);
+	return job->describe ? job->describe(job, fault) : tsr_fault_error(fault);
 }
 
 /* Returns whether the job ended before the deadline. The device's lock must not be held. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "runtime/hosts.h"
+#include "runtime/peers.h"
 
 /* docs/devices.md states the time in which a failure spreads, which follows from this. */
 #define REVIEW_NS 10000000
@@ -22,7 +23,6 @@ struct member {
 
 struct tsr_mesh {
 	struct tsr_peers peers;
-	_Atomic(struct tsr_error *) cause; /* set once, and read with no lock */
 	struct tsr_mesh_plan plan; /* without its devices */
 	TAILQ_ENTRY(tsr_mesh) link;
 	bool broken;
@@ -78,7 +78,7 @@ static struct member *member_of(struct tsr_mesh *mesh, size_t number)
 static struct tsr_error *explain(struct tsr_peers *peers, struct tsr_error *error)
 {
 	struct tsr_mesh *mesh = TSR_CONTAINER_OF(peers, struct tsr_mesh, peers);
-	struct tsr_error *cause = tsr_error_clone(atomic_load(&mesh->cause)), *both;
+	struct tsr_error *cause = tsr_peers_cause(peers), *both;
 
 	if (!cause && mesh->plan.hosts)
 		cause = tsr_hosts_error(mesh->plan.hosts);
@@ -107,6 +107,8 @@ struct tsr_error *tsr_mesh_create(const struct tsr_mesh_plan *plan, struct tsr_m
 	if (!mesh)
 		return tsr_error_no_memory();
 	links = (void *)(mesh->members + plan->local_count);
+	tsr_peers_init(&mesh->peers);
+	mesh->peers.echo = plan->for_copies ? TSR_HW_CHANNEL_FAILED : TSR_HW_PEER_FAILED;
 	mesh->peers.explain = explain;
 	mesh->plan = *plan;
 	mesh->plan.devices = NULL;
@@ -149,22 +151,17 @@ static void destroy_if_done(struct tsr_mesh *mesh)
 		leave(mesh, &mesh->members[i]);
 		free(mesh->members[i].jobs.items);
 	}
-	tsr_error_destroy(atomic_load(&mesh->cause));
+	tsr_peers_fini(&mesh->peers);
 	free(mesh);
 }
 
 /* Consumes @error, with which a job of @member has ended after all that came before it. */
 static void spread(struct tsr_mesh *mesh, const struct member *member, struct tsr_error *error)
 {
-	bool follows = tsr_error_code(error) == TSR_PEER_FAILED;
-
 	error = tsr_error_wrap(error, "on %s", member->device->backend->info.name);
 	if (mesh->plan.hosts)
 		tsr_hosts_fail(mesh->plan.hosts, error);
-	if (follows || atomic_load(&mesh->cause))
-		tsr_error_destroy(error);
-	else
-		atomic_store(&mesh->cause, error);
+	tsr_error_destroy(error);
 	for (size_t i = 0; i < 2 * mesh->plan.device_count; i++) {
 		if (member->links[i])
 			tsr_link_fail(member->links[i], i % 2);

@@ -48,7 +48,7 @@ struct tsr_error *tsr_mesh_bind(struct tsr_mesh *mesh, size_t ours, size_t peer,
 /* Makes sure that tsr_mesh_add() will work, and gives what the next job must follow, or NULL. */
 struct tsr_error *tsr_mesh_prepare(struct tsr_mesh *mesh, size_t ours, struct tsr_job **latest);
 
-/* With its device's lock too: takes on a job that has just been recorded. */
+/* With its device's lock too: takes on a job that is about to be recorded. */
 void tsr_mesh_add(struct tsr_mesh *mesh, size_t ours, struct tsr_job *job);
 
 /* Without the lock: waits for its jobs, and from @deadline on cancels them. */

@@ -38,6 +38,7 @@ library_sources += files(
   'names.c',
   'open.c',
   'overflow.c',
+  'peers.c',
   'profile.c',
   'queue.c',
   'recorder.c',

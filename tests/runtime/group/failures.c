@@ -15,6 +15,48 @@ static void cancelling_one_device_in_a_collective_fails_the_others(void **state)
 	}
 }
 
+static struct tsr_error *receive(void *refuses, const struct tsr_tensor *tensors, size_t count)
+{
+	*(int32_t *)tensors->data = 1;
+	return refuses ? tsr_error_create(TSR_NOT_FOUND, "nothing to give") : NULL;
+}
+
+/* Nobody asks the device at fault, and the others fail well before the next look at all jobs. */
+static void every_device_learns_the_cause_whichever_is_asked_first(void **state)
+{
+	static const char source[] =
+		"!t = !stablehlo.token\n!x = tensor<1xi32>\n"
+		"func.func @main(%%x: !x) -> !x {\n"
+		"  %%t = stablehlo.after_all : !t\n"
+		"  %%r:2 = \"stablehlo.recv\"(%%t) {is_host_transfer = true, channel_handle = "
+		"#stablehlo.channel_handle<handle = 1, type = 3>} : (!t) -> (!x, !t)\n"
+		"  %%y = \"stablehlo.all_reduce\"(%%r#0) %s {replica_groups = %s} : (!x) -> !x\n"
+		"  return %%y : !x\n"
+		"}\n";
+	static const struct tsr_host_call calls[] = { { 1, receive, NULL }, { 1, receive, "" } };
+	struct executables sum = load_all(text(source, BODY("add"), everyone(TEAM)), TEAM, 1, NULL);
+	struct buffers args = deal(counting(TEAM), 1);
+	struct tsr_launch_options options[2];
+
+	for (int i = 0; i < 2; i++)
+		options[i] = *OPTIONS(launch, .host_calls = &calls[i], .host_call_count = 1);
+	for (size_t round = 0; round < 3 * TEAM; round++) {
+		const struct tsr_launch_options *each[TEAM];
+		size_t culprit = round % TEAM, asked = (culprit + 1 + round / TEAM) % TEAM;
+		struct launched launched;
+		int32_t value;
+
+		for (size_t d = 0; d < TEAM; d++)
+			each[d] = &options[d == culprit];
+		launched = start(&sum, &args, each);
+		FAILS(tsr_buffer_read(launched.results.on[asked], VECTOR(&value, 1), NULL, NULL),
+		      TSR_PEER_FAILED, "nothing to give");
+		expect_peer_failures(&launched, culprit);
+		FAILS(tsr_event_wait(launched.done[culprit], TSR_FOREVER), TSR_NOT_FOUND,
+		      "nothing to give");
+	}
+}
+
 static void a_launch_that_fails_before_it_starts_fails_the_others(void **state)
 {
 	struct executables sum = load_sum(1);
@@ -111,7 +153,7 @@ static void replicas_that_disagree_on_a_shape_get_an_error(void **state)
 		bool knows = tsr_error_code(error) == TSR_INVALID;
 
 		told += knows;
-		FAILS(error, knows ? TSR_INVALID : TSR_PEER_FAILED, knows ? "disagrees" : "failed");
+		FAILS(error, knows ? TSR_INVALID : TSR_PEER_FAILED, "disagrees");
 	}
 	assert_true(told);
 	expect_a_sound_group();
@@ -127,6 +169,7 @@ static void destroying_everything_stops_an_endless_loop_of_collectives(void **st
 }
 
 TESTS(failures, TEAM_TEST(cancelling_one_device_in_a_collective_fails_the_others),
+      TEAM_TEST(every_device_learns_the_cause_whichever_is_asked_first),
       TEAM_TEST(a_launch_that_fails_before_it_starts_fails_the_others),
       TEAM_TEST(a_launch_on_another_queue_never_gets_the_data_of_a_failed_one),
       TEAM_TEST(a_deadline_on_one_device_fails_the_others),

@@ -218,10 +218,13 @@ struct launched start_endless_loop(void)
 
 void expect_peer_failures(const struct launched *launched, size_t culprit)
 {
+	const char *cause =
+		text("of the group has failed: on %s: ", tsr_device_info(devices[culprit])->name);
+
 	for (size_t i = 0; i < team_size; i++) {
 		if (i != culprit)
 			FAILS(tsr_event_wait(launched->done[i], PATIENCE_MS * MILLISECOND),
-			      TSR_PEER_FAILED, "of the group has failed");
+			      TSR_PEER_FAILED, cause);
 	}
 }
 

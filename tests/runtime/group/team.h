@@ -85,7 +85,7 @@ void expect_a_sound_group(void);
 /* Returns once each device is in an endless loop of collectives. */
 struct launched start_endless_loop(void);
 
-/* Of all devices but @culprit. */
+/* Of all devices but @culprit, whom each of them must name. */
 void expect_peer_failures(const struct launched *launched, size_t culprit);
 
 #endif
