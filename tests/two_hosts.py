@@ -19,6 +19,8 @@ from pathlib import Path
 ADDRESSES = ("192.0.2.1", "192.0.2.2")
 SUBNET = "192.0.2.0/24"
 WIRE = "wire"
+# mpirun and its child both call setpgid(), and it warns if the child has got as far as exec().
+HARMLESS = re.compile(r"^.*plm:(rsh|ssh): Warning: setpgid.*\n", re.M)
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def run(
             stderr=subprocess.STDOUT,
             timeout=timeout,
         )
-        log = done.stdout.decode(errors="replace")
+        log = HARMLESS.sub("", done.stdout.decode(errors="replace"))
         if done.returncode != 0:
             raise OSError(f"cannot make two hosts, which needs root or user namespaces:\n{log}")
         paths = [Path(folder, f"output{host}") for host in range(2)]

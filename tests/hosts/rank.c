@@ -319,6 +319,24 @@ static void misgather(void)
 	must_fail(tsr_group_gather(group, job.args, 0, &to));
 }
 
+/* Host 1 goes while each device of host 0 has one launch that needs it, and another behind that. */
+static void desert(void)
+{
+	struct job job;
+
+	must(create_group(2));
+	if (host == 1) {
+		await("launched");
+		return;
+	}
+	job = prepare(sum_text, 1);
+	must(launch(&job));
+	must(launch(&job));
+	announce("launched");
+	must_fail(tsr_event_wait(job.done[0], TSR_FOREVER));
+	must_fail(tsr_event_wait(job.done[1], TSR_FOREVER));
+}
+
 static struct job *doomed;
 
 /* Host 1 has sent a part of a collective, and awaits the rest, when it meets its @end. */
@@ -331,32 +349,38 @@ static void interrupt(void (*end)(void))
 	job = prepare(sum_text, 4 * MIB_OF_INTS);
 	doomed = &job;
 	if (host == 1) {
+		await("summed");
 		must(launch(&job));
 		usleep(100000);
-		announce("ending");
 		end();
 		return;
 	}
+	announce("summed");
 	await("ending");
 	usleep(100000);
-	must_fail(run(&job));
+	/* Should host 1 be so slow to end that the first succeeds, it has no part in the second. */
+	must_fail(run(&job) ?: run(&job));
 	tsr_group_destroy(group);
 	announce("survived");
 }
 
 static void die(void)
 {
+	announce("ending");
 	CHECK(raise(SIGKILL) == 0);
 }
 
 static void leave(void)
 {
+	announce("ending");
 	exit(EXIT_SUCCESS);
 }
 
 static void cancel(void)
 {
 	tsr_event_cancel(doomed->done[0]);
+	must_fail(tsr_event_wait(doomed->done[0], TSR_FOREVER));
+	announce("ending");
 	await("survived");
 }
 
@@ -370,6 +394,7 @@ static void freeze(void)
 		kill(frozen, SIGCONT);
 		_exit(EXIT_SUCCESS);
 	}
+	announce("ending");
 	CHECK(raise(SIGSTOP) == 0);
 }
 
@@ -390,6 +415,7 @@ int main(int argc, char **argv)
 		{ "no-show", no_show, false },
 		{ "disagree", disagree, false },
 		{ "misgather", misgather, false },
+		{ "desert", desert, false },
 		{ "die", die, true },
 		{ "leave", leave, true },
 		{ "cancel", cancel, true },

@@ -86,6 +86,12 @@ def test_a_host_that_exits_or_fails_tells_the_other_at_once(play, scene, finishe
     assert "host 1" in errors(outcome, 0)[0]
 
 
+def test_no_device_here_is_blamed_for_a_host_that_has_gone(play):
+    found = errors(play("desert"), 0)
+    assert ["host 1 has exited" in error for error in found] == [True] * 2, found
+    assert "on embedded" not in "".join(found)
+
+
 def test_mpirun_ends_the_job_when_a_host_is_killed(play):
     assert play("die", finishers=[]).status == 128 + signal.SIGKILL
 

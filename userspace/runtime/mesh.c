@@ -75,13 +75,24 @@ static struct member *member_of(struct tsr_mesh *mesh, size_t number)
 	return index < mesh->plan.local_count ? &mesh->members[index] : NULL;
 }
 
+static struct tsr_error *find_cause(struct tsr_mesh *mesh)
+{
+	struct tsr_error *here = tsr_peers_cause(&mesh->peers), *elsewhere = NULL;
+
+	/* A job that was queued behind one which another host failed is not at fault. */
+	if (mesh->plan.hosts && (!here || tsr_error_code(here) == TSR_PEER_FAILED))
+		elsewhere = tsr_hosts_error(mesh->plan.hosts);
+	if (!elsewhere)
+		return here;
+	tsr_error_destroy(here);
+	return elsewhere;
+}
+
 static struct tsr_error *explain(struct tsr_peers *peers, struct tsr_error *error)
 {
 	struct tsr_mesh *mesh = TSR_CONTAINER_OF(peers, struct tsr_mesh, peers);
-	struct tsr_error *cause = tsr_peers_cause(peers), *both;
+	struct tsr_error *cause = find_cause(mesh), *both;
 
-	if (!cause && mesh->plan.hosts)
-		cause = tsr_hosts_error(mesh->plan.hosts);
 	if (!cause)
 		return error;
 	/* A copy fails as its source did, just as it does within one device. */
