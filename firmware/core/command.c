@@ -168,6 +168,9 @@ static bool begin(struct tsr_fw_queue *queue, uint64_t now)
 	run->peer_deadline = TSR_FW_NEVER;
 	if (queue->times.buffer)
 		queue->started = tsr_fw_now(queue->fw);
+	/* The caller may have read the clock before the command came, or not at all. */
+	if (run->command->timeout_ns != TSR_FW_NEVER)
+		now = tsr_fw_now(queue->fw);
 	stop = tsr_fw_command_must_stop(queue, now);
 	tsr_fw_lock(queue->fw);
 	if (queue->timeline.failed)

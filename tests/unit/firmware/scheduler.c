@@ -321,6 +321,17 @@ static void a_submitter_runs_a_short_command_and_hands_on_a_long_one(void **stat
 	assert_timeline(&rig->timelines[0], 1, 0, TSR_HW_OK);
 }
 
+static void a_command_is_not_begun_after_its_deadline_by_a_thread_with_an_old_time(void **state)
+{
+	struct tsr_hw_command late = { .op = TSR_HW_OP_NOP, .point = 1, .timeout_ns = 1 };
+	struct rig *rig = *state;
+
+	rig->tick = 1;
+	assert_true(tsr_fw_submit_and_run(&rig->workers[0], &late, 1));
+	rig_settle(rig);
+	assert_timeline(&rig->timelines[0], 1, 1, TSR_HW_TIMED_OUT);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -331,6 +342,7 @@ int main(void)
 		RIG_TEST(cancelling_spares_earlier_and_future_commands),
 		RIG_TEST(cancelling_stops_between_the_slices_of_one_command),
 		RIG_TEST(deadlines_end_running_and_blocked_commands),
+		RIG_TEST(a_command_is_not_begun_after_its_deadline_by_a_thread_with_an_old_time),
 		RIG_TEST(a_wait_is_not_fooled_by_the_reuse_of_a_queues_number),
 		RIG_TEST(destroying_a_context_is_answered_after_all_its_work),
 		RIG_TEST(time_is_fair_among_users_and_then_among_their_contexts),
