@@ -99,7 +99,7 @@ class Guest:
         self.run(f"echo {card} >{PCI}/{card}/driver/unbind")
 
     def discard_dump(self):
-        self.wait_until(f"echo 1 >{DUMP}; ! test -e {DUMP}")
+        self.wait_until(f"echo 1 >{DUMP}; ! test -L {PCI}/{CARD}/devcoredump")
 
     def inject(self, fault, card=0):
         reply = self.run(f"exec 3<>/dev/tessera-control{card}; echo {fault} >&3; head -1 <&3")
@@ -113,8 +113,10 @@ class Guest:
     def start_busy(self, name=b"busy"):
         self.run(f"ln -sf tessera {quote(name)}")
         pid = self.start(f"./{quote(name)} run endless.mlir --out never")
-        # Loading the program takes far less than 0.1 s of the card's time.
-        self.wait_until(f"cat /proc/{pid}/fdinfo/* | grep -E 'engine-compute:.[0-9]{{9}}'")
+        # Loading the program takes far less than 0.1 s of the card's time, unless the host holds
+        # the card up meanwhile. Only the launch goes on after that.
+        used = f"cat /proc/{pid}/fdinfo/* | grep -E 'engine-compute:.[0-9]{{9}}'"
+        self.wait_until(f'a=$({used}) && sleep 0.1 && test "$a" != "$({used})"')
         return pid
 
     def start_idle(self, redirections="3</dev/accel/accel0"):

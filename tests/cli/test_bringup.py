@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """What the bring-up commands do with no card, and that their manual agrees with hw.h."""
 
+import contextlib
 import json
 import os
 import pty
@@ -57,9 +58,14 @@ def test_selftest_has_colour_and_progress_only_on_a_terminal(tessera, monkeypatc
     assert not re.search("[\r\033]", tessera("selftest"))
     ours, theirs = pty.openpty()
     tessera("selftest", stdout=theirs)
-    assert re.search(rb"tensor +0%\rtensor +\033\[32mpassed", os.read(ours, 4096))
-    os.close(ours)
     os.close(theirs)
+    shown = b""
+    # A terminal passes its bytes on in its own time, and ends with EIO.
+    with contextlib.suppress(OSError):
+        while more := os.read(ours, 4096):
+            shown += more
+    os.close(ours)
+    assert re.search(rb"tensor +0%\rtensor +\033\[32mpassed", shown)
 
 
 def rewrite(checkout, header):

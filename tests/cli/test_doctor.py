@@ -224,7 +224,8 @@ def test_a_failed_card_and_its_fix(guest):
         guest.inject("crash")
         guest.wait_until(f"grep -x failed {PCI}/{CARD}/state && test -e {DUMP}")
         found = Findings(guest, DOCTOR)
-        assert re.search(r"accel0 +failed", guest.run("tessera top --interval 0.01"))
+        # Now and then it is "resetting", as the driver tries again.
+        guest.wait_until("tessera top --interval 0.01 | grep -E 'accel0 +failed'")
         assert "does not come back" in guest.run("tessera reset --device accel0", status=1)
     finally:
         guest.inject("heal")

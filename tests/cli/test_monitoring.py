@@ -40,10 +40,19 @@ def last_frame(output, columns=80, rows=24):
     return screen
 
 
+def loaded_cards(guest, command):
+    """A report in which accel0 has some load. The host may hold a card up for a whole interval."""
+    for _ in range(5):
+        cards = guest.json(command)["devices"]
+        if all(part["load_percent"] for part in [cards[0], *cards[0]["processes"][:1]]):
+            break
+    return cards
+
+
 @pytest.mark.parametrize("command", ["top --interval 1", "list"])
 def test_a_busy_process_is_told_from_an_idle_one(guest, command):
     idle, busy = guest.start_idle(), guest.start_busy()
-    card, other_card, *_ = guest.json(f"tessera {command}")["devices"]
+    card, other_card, *_ = loaded_cards(guest, f"tessera {command}")
     first, second = card["processes"]
     assert (card["name"], card["location"], card["state"]) == ("accel0", CARD, "running")
     assert (first["pid"], first["command"], first["user"]) == (busy, "busy", "root")
@@ -69,7 +78,7 @@ def test_a_context_counts_once_however_many_descriptors_it_has(guest):
 
 def test_another_user_sees_the_load_and_is_told_what_is_hidden(guest):
     guest.start_busy()
-    card = guest.json(f"{NOBODY} tessera top --device accel0")["devices"][0]
+    card = loaded_cards(guest, f"{NOBODY} tessera top --device accel0")[0]
     assert card["load_percent"] > 0
     assert (card["contexts"], card["processes"]) == (1, [])
     assert "1 context of other users" in guest.run(f"{NOBODY} tessera top --interval 0.01")

@@ -2,8 +2,9 @@
 /* How the card's time is shared, as the card itself counts it. */
 #include "lib/harness.h"
 
-/* Busy time for each core. It is a few thousand turns, however slow the host is. */
-#define SAMPLE (1000 * MILLISECOND)
+/* Busy time for each core: some hundreds of turns. */
+#define SAMPLE (250 * MILLISECOND)
+#define SAMPLES 9
 
 #define LOW DRM_TESSERA_PRIORITY_LOW
 #define NORMAL DRM_TESSERA_PRIORITY_NORMAL
@@ -22,36 +23,54 @@ static int saturate(int fd, unsigned int times, int32_t priority)
 	return fd;
 }
 
-static uint64_t busy_time(const int *fds, size_t count)
-{
-	uint64_t sum = 0;
+struct usage {
+	uint64_t first, all;
+};
 
-	for (size_t i = 0; i < count; i++)
-		sum += fdinfo_field(fds[i], "drm-engine-compute:");
-	return sum;
+static struct usage busy_time(const int *fds, size_t count)
+{
+	struct usage usage = { .first = fdinfo_field(fds[0], "drm-engine-compute:") };
+
+	usage.all = usage.first;
+	for (size_t i = 1; i < count; i++)
+		usage.all += fdinfo_field(fds[i], "drm-engine-compute:");
+	return usage;
 }
 
-/* The percentage of the time of all the contexts that goes to the first. */
-static unsigned int share_of_first(const int *fds, size_t count)
+static int compare_shares(const void *a, const void *b)
+{
+	return *(const int *)a - *(const int *)b;
+}
+
+/*
+ * The percentage of the time of all the contexts that goes to the first. It is a median, since a
+ * card that its host holds up charges that time to whichever context was running.
+ */
+static int share_of_first(const int *fds, size_t count)
 {
 	uint64_t sample = SAMPLE * card_query(fds[0]).num_cores;
-	uint64_t first = busy_time(fds, 1), all = busy_time(fds, count);
-	unsigned int share;
+	struct usage from = busy_time(fds, count), to;
+	int64_t deadline = patience();
+	int shares[SAMPLES];
 
-	for (int64_t deadline = patience(); busy_time(fds, count) - all < sample;) {
-		CHECK(now() < deadline);
-		sleep_for(100 * MILLISECOND);
+	for (int i = 0; i < SAMPLES; i++, from = to) {
+		do {
+			CHECK(now() < deadline);
+			sleep_for(50 * MILLISECOND);
+			to = busy_time(fds, count);
+		} while (to.all - from.all < sample);
+		shares[i] = (int)(100 * (to.first - from.first) / (to.all - from.all));
 	}
-	share = 100 * (busy_time(fds, 1) - first) / (busy_time(fds, count) - all);
-	fprintf(stderr, "# the first context has %u%%\n", share);
-	return share;
+	qsort(shares, SAMPLES, sizeof(*shares), compare_shares);
+	fprintf(stderr, "# the first context has %d%%\n", shares[SAMPLES / 2]);
+	return shares[SAMPLES / 2];
 }
 
 /* Shared among contexts, she would have 17%. */
 TEST_F(fairness, more_contexts_earn_a_user_no_more_time)
 {
 	int fds[6] = { saturate(card_open_as(ALICE), 1, NORMAL) };
-	unsigned int share;
+	int share;
 
 	for (size_t i = 1; i < COUNT_OF(fds); i++)
 		fds[i] = saturate(card_open_as(BOB), 1, NORMAL);
@@ -65,7 +84,7 @@ TEST_F(fairness, more_queues_earn_a_context_no_more_time)
 {
 	const int fds[] = { saturate(card_open_as(ALICE), 1, NORMAL),
 			    saturate(card_open_as(ALICE), 6, NORMAL) };
-	unsigned int share = share_of_first(fds, COUNT_OF(fds));
+	int share = share_of_first(fds, COUNT_OF(fds));
 
 	EXPECT_LE(33, share);
 	EXPECT_GE(67, share);
@@ -75,9 +94,10 @@ TEST_F(fairness, more_queues_earn_a_context_no_more_time)
 TEST_F(fairness, the_lowest_priority_gets_less_but_some)
 {
 	const int fds[] = { saturate(card_open_as(ALICE), 1, LOW), saturate(self->fd, 1, HIGH) };
-	unsigned int share = share_of_first(fds, COUNT_OF(fds));
+	int share;
 
-	EXPECT_LE(1, share);
+	/* It may first have to make up for such a hold-up, sixteen times over. */
+	AWAIT((share = share_of_first(fds, COUNT_OF(fds))) >= 1);
 	EXPECT_GE(25, share);
 }
 

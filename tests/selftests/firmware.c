@@ -320,13 +320,12 @@ TEST_F(firmware, the_log_follows_a_boot_and_is_in_the_core_dump)
 	for (size_t i = 0; i < COUNT_OF(steps); i++)
 		ASSERT_NE(NULL, text = strstr(text, steps[i]));
 
-	file_try_write(CARD_SYSFS "devcoredump/data", "1");
-	AWAIT(!file_exists(CARD_SYSFS "devcoredump/data"));
+	discard_dump();
 	fd = card_open();
 	inject("crash");
 	AWAIT(try_kick(fd, 0) == -EIO);
 	card_check_works();
-	text = strstr(file_text(CARD_SYSFS "devcoredump/data"), "\n[log]\n");
+	text = strstr(file_text(DUMP), "\n[log]\n");
 	ASSERT_NE(NULL, text);
 	EXPECT_TRUE(contains(text, "link up"));
 }

@@ -2,20 +2,11 @@
 /* A card that is reset, stalls, loses interrupts or dies, and comes back or does not. */
 #include "lib/harness.h"
 
-#define DUMP CARD_SYSFS "devcoredump/data"
-
 CARD_FIXTURE(recovery);
 
 static bool state_is(const char *state)
 {
 	return !strcmp(file_text(CARD_SYSFS "state"), state);
-}
-
-/* The kernel keeps a device's first dump, until something is written to it. */
-static void discard_dump(void)
-{
-	file_try_write(DUMP, "1");
-	AWAIT(!file_exists(DUMP));
 }
 
 TEST_F(recovery, a_reset_gives_everyone_an_error_and_the_next_open_works)
@@ -106,7 +97,8 @@ TEST_F(recovery, a_request_with_no_reply_ends_in_a_reset)
 {
 	int log = log_open();
 
-	file_write_number(PARAMETERS "reply_timeout_ms", 300);
+	/* A card that is held up this long before it takes the request fails for that instead. */
+	file_write_number(PARAMETERS "reply_timeout_ms", 3000);
 	inject("forge type %d", TSR_HW_NOTIFY);
 	EXPECT_EQ(-EIO, try_allocate(self->fd, DRM_TESSERA_BUFFER_HOST, PAGE));
 	AWAIT(log_find(log, "got no reply"));

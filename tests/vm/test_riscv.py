@@ -20,13 +20,17 @@ func.func @main(%a: tensor<37x37xf32>) -> tensor<37x37xf32> {
   return %1 : tensor<37x37xf32>
 }
 """
-# Each "read" waits for gdb. The first reset shows that its socket outlasts one.
+# Each "read" waits for gdb. The first reset shows that its socket outlasts one. The second,
+# which follows the crash, is put off until gdb has gone, since it would cut gdb's connection.
 SCRIPT = """
 card=/sys/class/accel/accel0/device
 echo 1 > $card/reset
 echo ready; read _
 "$0" run program.mlir --arg a.npy --out first
+exec 3<> /dev/tessera-control0
+echo ignore-resets >&3; read _ <&3
 echo ran; read _
+echo heal >&3; read _ <&3
 until [ -e $card/devcoredump/data ]; do sleep 0.1; done
 cat $card/devcoredump/data > dump
 "$0" run program.mlir --arg a.npy --out second
@@ -69,7 +73,8 @@ def boot(tessera_vm, build_folder, firmware, tmp_path_factory):
             stopped = gdb("break tsr_engine_matmul", go_on, "continue", *look)
             while guest.stdout.readline() not in ("ran\n", ""):
                 pass
-            gdb("set $pc = 0x444444", go_on, "detach")
+            gdb("set $pc = 0x444444", "detach")
+            print(file=guest.stdin, flush=True)
             assert guest.wait() == 0
         finally:
             guest.kill()

@@ -11,8 +11,8 @@ import pytest
 
 
 def descendants(pid):
-    lists = Path(f"/proc/{pid}/task").glob("*/children")
-    children = [int(word) for path in lists for word in path.read_text().split()]
+    """Those of main threads. QEMU's other threads come and go."""
+    children = [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
     return children + [other for child in children for other in descendants(child)]
 
 

@@ -8,9 +8,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "check.h"
+
+void discard_dump(void)
+{
+	struct stat link;
+
+	file_try_write(DUMP, "1");
+	/* The link goes after what it points to, and until then the next dump would get none. */
+	AWAIT(lstat(CARD_SYSFS "devcoredump", &link));
+}
 
 bool file_exists(const char *path)
 {

@@ -9,7 +9,11 @@
 /* Where tessera-vm puts the first card. Unlike its node, this outlasts the driver. */
 #define CARD_SLOT "0000:01:00.0"
 #define CARD_SYSFS "/sys/bus/pci/devices/" CARD_SLOT "/"
+#define DUMP CARD_SYSFS "devcoredump/data"
 #define PARAMETERS "/sys/module/tessera/parameters/"
+
+/* The kernel keeps a device's first dump, until something is written to it. */
+void discard_dump(void);
 
 bool file_exists(const char *path);
 /* The text without its last newline. It lasts until the next call here that reads. */
