@@ -159,18 +159,19 @@ bool tsr_fw_command_must_stop(struct tsr_fw_queue *queue, uint64_t now)
 }
 
 /* Returns false if the command has ended already. */
-static bool begin(struct tsr_fw_queue *queue, uint64_t now)
+static bool begin(struct tsr_fw_queue *queue)
 {
 	struct tsr_fw_run *run = &queue->run;
+	uint64_t now = 0;
 	bool stop;
 
 	run->command = tsr_fw_queue_head(queue);
 	run->peer_deadline = TSR_FW_NEVER;
-	if (queue->times.buffer)
-		queue->started = tsr_fw_now(queue->fw);
-	/* The caller may have read the clock before the command came, or not at all. */
-	if (run->command->timeout_ns != TSR_FW_NEVER)
+	/* The worker's own time will not do: it may be from before the command came, or unread. */
+	if (queue->times.buffer || run->command->timeout_ns != TSR_FW_NEVER) {
 		now = tsr_fw_now(queue->fw);
+		queue->started = now;
+	}
 	stop = tsr_fw_command_must_stop(queue, now);
 	tsr_fw_lock(queue->fw);
 	if (queue->timeline.failed)
@@ -198,7 +199,7 @@ enum tsr_fw_outcome tsr_fw_command_advance(struct tsr_fw_queue *queue, struct ts
 	if (!run->command) {
 		if (!tsr_fw_spend(budget, COMMAND_OVERHEAD))
 			return TSR_FW_YIELDED;
-		if (!begin(queue, now))
+		if (!begin(queue))
 			return TSR_FW_DONE;
 	}
 	stop = tsr_fw_command_must_stop(queue, now);
