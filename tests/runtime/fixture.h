@@ -28,6 +28,16 @@
 #define SCALAR(pointer) (&(struct tsr_tensor){ .data = (pointer), .type = TSR_S32 })
 #define VECTOR(pointer, count) (&(struct tsr_tensor){ (pointer), TSR_S32, 1, DIMS(count), NULL })
 
+/* Transfers with the host, for the text of a program in which !t is the type of a token. */
+#define SEND(value, type, token, channel)                                                       \
+	"\"stablehlo.send\"(" value ", " token ") {is_host_transfer = true, "                   \
+	"channel_handle = #stablehlo.channel_handle<handle = " #channel ", type = 2>} : (" type \
+	", !t) -> !t\n"
+#define RECV(type, token, channel)                                      \
+	"\"stablehlo.recv\"(" token ") {is_host_transfer = true, "      \
+	"channel_handle = #stablehlo.channel_handle<handle = " #channel \
+	", type = 3>} : (!t) -> (" type ", !t)\n"
+
 /* All take and give s32 scalars. */
 extern const char increment_program[]; /* x + 1 */
 extern const char endless_program[]; /* never returns, unless x is 0 */

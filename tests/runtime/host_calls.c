@@ -4,15 +4,6 @@
 
 #include "fixture.h"
 
-#define SEND(value, type, token, channel)                                                       \
-	"\"stablehlo.send\"(" value ", " token ") {is_host_transfer = true, "                   \
-	"channel_handle = #stablehlo.channel_handle<handle = " #channel ", type = 2>} : (" type \
-	", !t) -> !t\n"
-#define RECV(type, token, channel)                                      \
-	"\"stablehlo.recv\"(" token ") {is_host_transfer = true, "      \
-	"channel_handle = #stablehlo.channel_handle<handle = " #channel \
-	", type = 3>} : (!t) -> (" type ", !t)\n"
-
 #define LENGTH 300000 /* of a tensor that is larger than its ring */
 
 /* clang-format off */

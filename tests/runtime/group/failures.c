@@ -24,15 +24,16 @@ static struct tsr_error *receive(void *refuses, const struct tsr_tensor *tensors
 /* Nobody asks the device at fault, and the others fail well before the next look at all jobs. */
 static void every_device_learns_the_cause_whichever_is_asked_first(void **state)
 {
+	/* clang-format off */
 	static const char source[] =
 		"!t = !stablehlo.token\n!x = tensor<1xi32>\n"
 		"func.func @main(%%x: !x) -> !x {\n"
 		"  %%t = stablehlo.after_all : !t\n"
-		"  %%r:2 = \"stablehlo.recv\"(%%t) {is_host_transfer = true, channel_handle = "
-		"#stablehlo.channel_handle<handle = 1, type = 3>} : (!t) -> (!x, !t)\n"
+		"  %%r:2 = " RECV("!x", "%%t", 1)
 		"  %%y = \"stablehlo.all_reduce\"(%%r#0) %s {replica_groups = %s} : (!x) -> !x\n"
 		"  return %%y : !x\n"
 		"}\n";
+	/* clang-format on */
 	static const struct tsr_host_call calls[] = { { 1, receive, NULL }, { 1, receive, "" } };
 	struct executables sum = load_all(text(source, BODY("add"), everyone(TEAM)), TEAM, 1, NULL);
 	struct buffers args = deal(counting(TEAM), 1);
