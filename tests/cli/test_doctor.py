@@ -225,7 +225,7 @@ def test_a_failed_card_and_its_fix(guest):
         guest.wait_until(f"grep -x failed {PCI}/{CARD}/state && test -e {DUMP}")
         found = Findings(guest, DOCTOR)
         # Now and then it is "resetting", as the driver tries again.
-        guest.wait_until("tessera top --interval 0.01 | grep -E 'accel0 +failed'")
+        guest.wait_until("tessera top --interval 0.01 >shown && grep -E 'accel0 +failed' shown")
         assert "does not come back" in guest.run("tessera reset --device accel0", status=1)
     finally:
         guest.inject("heal")

@@ -20,8 +20,8 @@ func.func @main(%a: tensor<37x37xf32>) -> tensor<37x37xf32> {
   return %1 : tensor<37x37xf32>
 }
 """
-# Each "read" waits for gdb. The first reset shows that its socket outlasts one. The second,
-# which follows the crash, is put off until gdb has gone, since it would cut gdb's connection.
+# A "read" of standard input waits for gdb. The first reset shows that its socket outlasts one. The
+# second, after the crash, is put off until gdb has gone, since it would cut gdb's connection.
 SCRIPT = """
 card=/sys/class/accel/accel0/device
 echo 1 > $card/reset
